@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Rebuilds src/sandbox/guest.wasm and records the hash of its sources. See docs/contributing.md for the tools.
+#
+#   guest/build.sh           build and snapshot
+#   guest/build.sh clippy    only lint the guest
+#
+# With rustup's wasm32-wasip1 target, nothing more is needed: the build downloads the WASI SDK, or uses $WASI_SDK.
+# Otherwise set GUEST_RUST to the prefix of a Rust that has rust-src, and install Debian's clang-19 and wasi-libc.
+set -euo pipefail
+cd "$(dirname "$0")"
+target_dir="${CARGO_TARGET_DIR:-$PWD/../target}/guest"
+
+guest_cargo() (
+  flags=(-Clink-arg=-zstack-size=8388608 "-Ctarget-feature=+simd128"
+    "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}/registry/src=" "--remap-path-prefix=$PWD=guest")
+  # The registry's folder name would otherwise end up in panic messages.
+  for registry in "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/; do flags+=("--remap-path-prefix=$registry="); done
+  export CFLAGS_wasm32_wasip1="-mbulk-memory -mnontrapping-fptoint -msimd128"
+  options=()
+  if [ -n "${GUEST_RUST:-}" ]; then
+    sysroot="--target=wasm32-wasi -isystem /usr/include/wasm32-wasi"
+    export PATH="$GUEST_RUST/bin:$PATH" RUSTC_BOOTSTRAP=1 RQUICKJS_SYS_NO_WASI_SDK=1 LIBCLANG_PATH=/usr/lib/llvm-19/lib
+    export CC_wasm32_wasip1=clang-19 AR_wasm32_wasip1=llvm-ar-19 CFLAGS_wasm32_wasip1="$sysroot $CFLAGS_wasm32_wasip1"
+    export BINDGEN_EXTRA_CLANG_ARGS_wasm32_wasip1="$sysroot -fvisibility=default"
+    flags+=(-Clink-self-contained=no -Clinker=wasm-ld-19 -Lnative=/usr/lib/wasm32-wasi "--remap-path-prefix=$GUEST_RUST=")
+    options+=("-Zbuild-std=std,panic_abort")
+  fi
+  export CARGO_TARGET_WASM32_WASIP1_RUSTFLAGS="${flags[*]}"
+  cargo "$1" --locked --release --target wasm32-wasip1 --target-dir "$target_dir" "${options[@]}" "${@:2}"
+)
+
+if [ "${1:-}" = clippy ]; then
+  guest_cargo clippy -- -D warnings
+  exit
+fi
+
+guest_cargo build
+cargo run --manifest-path ../Cargo.toml --example snapshot -- \
+  "$target_dir/wasm32-wasip1/release/errand_guest.wasm" js ../src/sandbox/guest.wasm
+
+# tests/it/guest.rs checks these hashes, and that no source is missing from the list.
+find Cargo.toml Cargo.lock build.sh snapshot.rs src js program/Cargo.toml program/src -type f ! -name tests.rs |
+  LC_ALL=C sort | xargs shasum -a 256 >sources.sha256

@@ -1,0 +1,49 @@
+// The functions that `guest/src/bindings.rs` provides. Only the prelude's modules can reach them.
+
+/**
+ * @typedef {object} Host
+ * @property {(id: number, name: string, json: string) => void} call Queues a function call.
+ * @property {(id: number, delayMs: number) => void} setTimer
+ * @property {(id: number) => void} clearTimer
+ * @property {(text: string) => boolean} log Gives whether there is room for more.
+ * @property {(kind: number, text: string) => void} finish
+ * @property {(collator: number, a: string, b: string) => number} collate
+ * @property {(topic: string, question: string) => string} ask Throws a string when the host refuses.
+ * @property {(text: string) => { run: Function, probes: string[] }} compile Throws a string for a refused program.
+ * @property {(line: number, column: number) => string | undefined} locate
+ * @property {(length: number) => Uint8Array} randomBytes
+ * @property {(text: string) => Uint8Array} encode
+ * @property {(utf8: Uint8Array, fatal: boolean) => string} decode
+ */
+
+/** @type {Host} */
+export const host = Reflect.get(globalThis, "__host");
+Reflect.deleteProperty(globalThis, "__host");
+
+const { parse, stringify } = JSON;
+
+/**
+ * Asks the host a question that needs no waiting, in JSON.
+ * @param {string} topic
+ * @param {unknown} question
+ * @param {new (message: string) => Error} [Refusal] What to throw if the host refuses.
+ * @returns {any}
+ */
+export function ask(topic, question, Refusal = RangeError) {
+  try {
+    return parse(host.ask(topic, stringify(question)));
+  } catch (thrown) {
+    throw typeof thrown === "string" ? new Refusal(thrown) : thrown;
+  }
+}
+
+/**
+ * Adds members the way that built-ins have them: replaceable, and not enumerable.
+ * @param {object} owner
+ * @param {Record<string, unknown>} members
+ */
+export function define(owner, members) {
+  for (const [name, value] of Object.entries(members)) {
+    Object.defineProperty(owner, name, { value, writable: true, configurable: true, enumerable: false });
+  }
+}

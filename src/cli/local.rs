@@ -1,0 +1,62 @@
+//! The commands that need no server.
+
+use std::{
+    io::{self, Read, Write},
+    path::Path,
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::sources::{Purpose, Sources};
+use crate::{
+    clock::Clock,
+    document,
+    run::Runner,
+    sandbox::{self, Sandbox},
+    source::Route,
+};
+
+pub async fn run(sources: &Sources, program: &Path) -> Result<ExitCode> {
+    let sandbox = tokio::task::spawn_blocking(|| Sandbox::new(&sandbox::Settings { slots: 1, fuel: None }));
+    let read = || {
+        let input: Box<dyn Read> =
+            if program == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(program)?) };
+        let mut bytes = Vec::new();
+        input.take(document::LARGEST_DOCUMENT as u64 + 1).read_to_end(&mut bytes)?;
+        document::text(&bytes).map(str::to_owned)
+    };
+    let text = read().with_context(|| format!("cannot read {}", program.display()))?;
+    let local = sources.open(Purpose::Call).await?;
+    let outcome = Runner::new(sandbox.await??, Clock::default()).run(&local.view, local.user, &text).await;
+    match &outcome.result {
+        Ok(result) => writeln!(io::stdout(), "{result}")?,
+        Err(error) => eprintln!("{error}"),
+    }
+    outcome.further_blocks().for_each(|block| eprintln!("{block}"));
+    Ok(if outcome.result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+pub async fn functions(sources: &Sources, as_json: bool) -> Result<()> {
+    let view = sources.open(Purpose::Show).await?.view;
+    let rows = view.offer.entries().map(|entry| {
+        match &view.revision.sources[entry.shelf_number].import.routes[entry.number] {
+            Route::Http(operation) => (entry, Some(&operation.method), Some(&operation.path)),
+        }
+    });
+    let mut out = io::BufWriter::new(io::stdout());
+    if as_json {
+        let rows = rows.map(|(entry, method, path)| json!({ "name": entry.path, "write": entry.function.write, "method": method, "path": path }));
+        writeln!(out, "{}", rows.collect::<serde_json::Value>())?;
+    } else {
+        let width = view.offer.entries().map(|entry| entry.path.len()).max().unwrap_or_default().min(48);
+        for (entry, method, path) in rows {
+            let access = if entry.function.write { "write" } else { "read" };
+            let route =
+                method.zip(path).map_or(String::new(), |(method, path)| format!("{method} {}", path.escape_debug()));
+            writeln!(out, "{:width$}  {access:5}  {route}", entry.path)?;
+        }
+    }
+    Ok(out.flush()?)
+}

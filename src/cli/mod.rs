@@ -1,0 +1,132 @@
+//! The command line.
+
+mod local;
+mod sources;
+
+use std::{io, net::SocketAddr, path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::EnvFilter;
+
+use sources::Sources;
+
+use crate::{
+    clock::Clock,
+    demo,
+    server::{Server, Settings},
+};
+
+/// A Code Mode MCP server: agents send JavaScript, and the host enforces each user's permissions
+#[derive(Parser)]
+#[command(name = "errand", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server with a sample HR backend, and print how to connect
+    Demo {
+        /// The loopback address to listen on
+        #[arg(long, env = "ERRAND_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080")]
+        listen: SocketAddr,
+        /// Where its Postgres and keys are kept [default: errand/demo in your data folder]
+        #[arg(long, value_name = "DIR")]
+        data_dir: Option<PathBuf>,
+        /// Print one line of JSON when ready
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run the server
+    #[command(after_help = "Example:\n  errand serve --apply tenant.yaml --allow-private 10.0.0.0/8")]
+    Serve {
+        /// A tenant file to apply before listening
+        #[arg(long, env = "ERRAND_APPLY", value_name = "FILE", value_delimiter = ',')]
+        apply: Vec<PathBuf>,
+        #[command(flatten)]
+        settings: Box<Settings>,
+    },
+    /// Run one program, with no server or database
+    #[command(after_help = "Example:\n  echo 'await codemode.list_workers()' | errand run --openapi hr.yaml -")]
+    Run {
+        /// A file, or - for standard input
+        program: PathBuf,
+        #[command(flatten)]
+        sources: Sources,
+    },
+    /// List the functions that the sources give
+    Functions {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        sources: Sources,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let filter = EnvFilter::try_from_env("ERRAND_LOG").unwrap_or_else(|_| EnvFilter::new("error,errand=info,rmcp=off"));
+    let colour = io::IsTerminal::is_terminal(&io::stderr()) && std::env::var_os("NO_COLOR").is_none();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        .with_ansi(colour)
+        .with_target(false)
+        .init();
+    // Each waiting run holds two sockets, and a common soft limit is 1,024.
+    getrlimit(Resource::RLIMIT_NOFILE)
+        .and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard.min(1 << 20), hard))
+        .ok();
+
+    let result = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
+        let result = runtime.block_on(execute(command));
+        // A guest that is still being compiled is of no use any more.
+        runtime.shutdown_background();
+        result
+    });
+    result.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("Error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn execute(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Demo { listen, data_dir, json } => demo::serve(listen, data_dir, json, termination()?).await?,
+        Command::Serve { apply, settings } => {
+            let server = Server::prepare(*settings, Clock::default()).await?;
+            for path in &apply {
+                let tenant = server.app.apply_file(path).await?;
+                tracing::info!("applied {}: {}", path.display(), server.app.mcp_url(&tenant));
+            }
+            let origin = server.app.origin.clone();
+            let serving = server.listen(termination()?).await?;
+            tracing::info!("listening at {origin}");
+            serving.await?;
+        }
+        Command::Run { program, sources } => return local::run(&sources, &program).await,
+        Command::Functions { json, sources } => local::functions(&sources, json).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Ends at the first SIGINT or SIGTERM. A second one ends the process at once.
+fn termination() -> Result<impl Future<Output = ()>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut next = async move || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
+    Ok(async move {
+        next().await;
+        tokio::spawn(async move {
+            next().await;
+            std::process::exit(1);
+        });
+    })
+}

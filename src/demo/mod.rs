@@ -1,0 +1,71 @@
+//! `errand demo`: the real server, in front of a sample HR backend that it reaches over HTTP like any other.
+
+mod backend;
+pub mod hr;
+mod instructions;
+
+use std::{net::SocketAddr, path::PathBuf, sync::Arc};
+
+use anyhow::{Result, ensure};
+use indexmap::IndexMap;
+use serde_json::json;
+
+use crate::{
+    auth::Signer,
+    clock::Clock,
+    document::{self, Repeats},
+    server::{App, Server, Settings, usual_data_folder},
+    source::openapi,
+    tenant::{Definition, TenantSpec},
+};
+
+/// `.example` is reserved, so this can be nobody's real issuer.
+const ISSUER: &str = "https://login.demo.example";
+const AUDIENCE: &str = "errand-demo";
+const TOKEN_LIFE_SECONDS: i64 = 30 * 86_400;
+const USERS: [(&str, &str, &[&str]); 3] =
+    [("employee", hr::EMPLOYEE, &[]), ("manager", hr::MANAGER, &["managers"]), ("hr_admin", hr::HR_ADMIN, &["hr"])];
+
+/// What a client needs to connect.
+#[derive(serde::Serialize)]
+pub struct Demo {
+    pub mcp_url: String,
+    pub tokens: IndexMap<&'static str, String>,
+}
+
+pub async fn serve(
+    listen: SocketAddr,
+    data_dir: Option<PathBuf>,
+    as_json: bool,
+    shutdown: impl Future<Output = ()> + Send + 'static,
+) -> Result<()> {
+    ensure!(listen.ip().is_loopback(), "the demo prints its tokens, so it listens only on loopback");
+    let mut settings = Settings::loopback(listen, data_dir.map_or_else(|| usual_data_folder("demo"), Ok)?);
+    settings.allow_private = vec!["127.0.0.1/32".parse()?, listen.ip().into()];
+    let server = Server::prepare(settings, Clock::default()).await?;
+    let demo = install(&server.app).await?;
+    let serving = server.listen(shutdown).await?;
+    println!("{}", if as_json { serde_json::to_string(&demo)? } else { instructions::text(&demo) });
+    serving.await
+}
+
+/// Starts the backend, and sets its tenant up on a server.
+pub async fn install(app: &Arc<App>) -> Result<Demo> {
+    // Kept in the database, so that a token pasted into a client still works after a restart.
+    let key = app.store.server_key("demo sign-in", Signer::generate_key).await?;
+    let login = Signer::new(ISSUER.into(), &key, app.environment.clock.clone())?;
+
+    let mut spec = document::parse(include_str!("tenant.yaml"), Repeats::Refuse)?;
+    spec["issuers"] = json!([{ "issuer": ISSUER, "audience": AUDIENCE, "jwks": login.jwks() }]);
+    spec["sources"]["hr"]["base_url"] = format!("http://{}", backend::start(app).await?).into();
+    let spec: TenantSpec = document::typed(spec)?;
+    let import = openapi::import(&document::parse(hr::OPENAPI, Repeats::Refuse)?, &openapi::Origin::default())?;
+    let tenant = app
+        .apply(&Definition { spec, imports: [("hr".into(), import.into())].into(), ..Definition::default() })
+        .await?;
+
+    let tokens = USERS.into_iter().map(|(role, worker, groups)| {
+        Ok((role, login.sign(&json!({ "aud": AUDIENCE, "sub": worker, "groups": groups }), TOKEN_LIFE_SECONDS)?))
+    });
+    Ok(Demo { mcp_url: app.mcp_url(&tenant), tokens: tokens.collect::<Result<_>>()? })
+}

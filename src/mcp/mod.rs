@@ -1,0 +1,111 @@
+//! The MCP tools, over [`run`](crate::run). Each request brings its own [`Session`], so nothing is kept between two.
+
+use std::sync::{Arc, LazyLock};
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    },
+    service::RequestContext,
+};
+use serde_json::{Value, json};
+
+use crate::{
+    principal::Principal,
+    run::{Authority, Runner},
+    tenant::View,
+};
+
+/// How long a client may keep a user's tool list. The gate does not depend on it.
+const LIST_TTL_MS: u64 = 60_000;
+
+/// An authenticated user, and what says what they may do.
+#[derive(Clone)]
+pub struct Session {
+    pub user: Arc<Principal>,
+    pub authority: Arc<dyn Authority>,
+}
+
+#[derive(Clone)]
+pub struct Tools {
+    pub runner: Arc<Runner>,
+}
+
+static CODE_INPUT: LazyLock<Arc<JsonObject>> = LazyLock::new(|| {
+    let code = json!({ "type": "string", "description": "The program: async () => { ...; return result; }" });
+    Arc::new(rmcp::model::object(json!({ "type": "object", "properties": { "code": code }, "required": ["code"] })))
+});
+
+fn session(context: &RequestContext<RoleServer>) -> Result<&Session, ErrorData> {
+    let session = context.extensions.get::<http::request::Parts>().and_then(|parts| parts.extensions.get());
+    session.ok_or_else(|| ErrorData::internal_error("the request was not authenticated", None))
+}
+
+async fn view(context: &RequestContext<RoleServer>) -> Result<View, ErrorData> {
+    session(context)?.authority.view().await.map_err(|refusal| ErrorData::invalid_request(refusal.to_string(), None))
+}
+
+/// Text only: some clients drop the text of a result that also has structured content.
+fn result(first: Result<String, String>, further: impl Iterator<Item = String>) -> CallToolResponse {
+    let is_error = first.is_err();
+    let blocks = [first.unwrap_or_else(|error| error)].into_iter().chain(further).map(ContentBlock::text).collect();
+    if is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }.into()
+}
+
+/// The program, or why these arguments run none. An option that would be ignored, such as a dry run, must not be.
+fn program(arguments: &JsonObject) -> Result<&str, String> {
+    if let Some((key, _)) =
+        arguments.iter().find(|(key, value)| *key != "code" && !matches!(value, Value::Null | Value::Bool(false)))
+    {
+        return Err(format!("Error: this tool has no argument `{key}`. Pass the program as `code`. Nothing was run."));
+    }
+    let code = arguments.get("code").and_then(Value::as_str).filter(|code| !code.trim().is_empty());
+    code.ok_or_else(|| "Error: pass the program as a string in `code`, such as: async () => { return 1 + 1; }".into())
+}
+
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("errand", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let view = view(&context).await?;
+        let only_reads = !view.offer.entries().any(|entry| entry.function.write);
+        let code = Tool::new("code", view.offer.description().to_owned(), CODE_INPUT.clone());
+        let tools = vec![code.with_annotations(ToolAnnotations::new().read_only(only_reads))];
+        Ok(ListToolsResult {
+            ttl_ms: Some(LIST_TTL_MS),
+            cache_scope: Some(CacheScope::Private),
+            ..ListToolsResult::with_all_items(tools)
+        })
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        if request.name != "code" {
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool `{}`: call functions from a program, with `code`", request.name),
+                None,
+            ));
+        }
+        let Session { user, authority } = session(&context)?;
+        let arguments = request.arguments.unwrap_or_default();
+        let program = match program(&arguments) {
+            Ok(program) => program,
+            Err(refusal) => return Ok(result(Err(refusal), std::iter::empty())),
+        };
+        let outcome = context.ct.run_until_cancelled(self.runner.run(&**authority, user.clone(), program)).await;
+        let outcome = outcome.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
+        Ok(result(outcome.result.clone(), outcome.further_blocks()))
+    }
+}

@@ -1,0 +1,45 @@
+//! Who is calling.
+
+use serde_json::{Map, Value};
+
+/// A user of one tenant, as a verified token describes them. The user is the pair of issuer and subject.
+#[derive(Clone, Debug, Default)]
+pub struct Principal {
+    pub issuer: String,
+    pub subject: String,
+    pub groups: Vec<String>,
+    pub scopes: Vec<String>,
+    /// The OAuth client that the user came through.
+    pub client: Option<String>,
+    pub claims: Map<String, Value>,
+}
+
+impl Principal {
+    /// Gives `None` without a subject.
+    pub fn from_claims(claims: Map<String, Value>, groups_claim: &str) -> Option<Self> {
+        let text = |name: &str| claims.get(name)?.as_str().filter(|it| !it.is_empty()).map(str::to_owned);
+        let texts = |value: Option<&Value>| match value {
+            Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+            Some(Value::String(only)) => vec![only.clone()],
+            _ => Vec::new(),
+        };
+        let scopes: Vec<String> = texts(claims.get("scope").or(claims.get("scp")));
+        Some(Self {
+            issuer: text("iss").unwrap_or_default(),
+            subject: text("sub")?,
+            groups: texts(claim(&claims, groups_claim)),
+            scopes: scopes.iter().flat_map(|list| list.split_whitespace()).map(str::to_owned).collect(),
+            client: ["client_id", "azp", "cid", "appid"].into_iter().find_map(text),
+            claims,
+        })
+    }
+}
+
+/// The claim of this exact name, which may be a URL, or else the one at this dotted path.
+pub fn claim<'a>(claims: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+    claims.get(name).or_else(|| {
+        let mut steps = name.split('.');
+        let first = claims.get(steps.next()?)?;
+        steps.try_fold(first, |value, step| value.get(step))
+    })
+}

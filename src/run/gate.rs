@@ -1,0 +1,197 @@
+//! The gate: the only way from a program to a source. It trusts nothing that the guest was told, and asks the
+//! authority again for every call, just before it is sent.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use bytes::Bytes;
+use serde_json::{Map, Value, json};
+use tokio::time::Instant;
+
+use super::{Authority, CallRecord, quota::Quota};
+use crate::{
+    catalog::{Entry, Unknowns},
+    egress::{Allowance, Held},
+    limits::Limits,
+    source::{Call, CallError, Caller, Code, Reply},
+    tenant::View,
+    text::{clip, one_line},
+};
+
+const LONGEST_ERROR_BODY: usize = 16 << 10;
+const QUOTED_ERROR_CHARS: usize = 600;
+
+pub struct Gate<'a> {
+    authority: &'a dyn Authority,
+    /// As it was when the run began. Its limits hold for the whole run.
+    first_view: View,
+    pub caller: Caller,
+    quota: Arc<Quota>,
+    started: Instant,
+    allowance: Allowance,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    records: Vec<CallRecord>,
+    writes: u64,
+    open_writes: usize,
+    closed: bool,
+}
+
+/// A call that has been counted, and waits for its turn.
+pub struct Ticket {
+    record: usize,
+    name: String,
+    arguments: Vec<u8>,
+    pub is_write: bool,
+    _held: Held,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(authority: &'a dyn Authority, view: View, caller: Caller, quota: Arc<Quota>, started: Instant) -> Self {
+        let allowance = Allowance::new(view.revision.limits.held_bytes as usize);
+        Self { authority, first_view: view, caller, quota, started, allowance, ledger: Mutex::default() }
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.first_view.revision.limits
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().expect("no holder panics")
+    }
+
+    /// Notes which calls the program never got an answer to.
+    pub fn note_end(&self) {
+        self.ledger().records.iter_mut().for_each(|record| record.abandoned = record.ended.is_none());
+    }
+
+    /// From now on, no call is sent.
+    pub fn close(&self) {
+        self.ledger().closed = true;
+    }
+
+    pub fn has_open_writes(&self) -> bool {
+        self.ledger().open_writes > 0
+    }
+
+    pub fn into_records(self) -> Vec<CallRecord> {
+        std::mem::take(&mut self.ledger().records)
+    }
+
+    pub fn admit(&self, name: String, arguments: Vec<u8>) -> Result<Ticket, Bytes> {
+        let over = |message| Err(thrown(&name, CallError::new(Code::Limit, message)));
+        let mut ledger = self.ledger();
+        let most = self.limits().calls_per_run;
+        if ledger.records.len() as u64 >= most {
+            return over(format!(
+                "a run may make {most} calls (limit calls_per_run). Use a function that lists or filters, or split the work"
+            ));
+        }
+        let mut held = self.allowance.hold();
+        if let Err(error) = held.grow(arguments.len()) {
+            return over(format!("{error} (limit held_bytes). Send less at once"));
+        }
+        let is_write = self.first_view.offer.find(&name).is_some_and(|entry| entry.function.write);
+        ledger.open_writes += usize::from(is_write);
+        ledger.records.push(CallRecord::new(name.clone(), is_write, self.started.elapsed()));
+        Ok(Ticket { record: ledger.records.len() - 1, name, arguments, is_write, _held: held })
+    }
+
+    /// Gives the reply, or the JSON of the error to throw.
+    pub async fn call(&self, ticket: Ticket) -> Result<Reply, Bytes> {
+        let result = self.check_and_send(&ticket).await;
+        let mut ledger = self.ledger();
+        ledger.open_writes -= usize::from(ticket.is_write);
+        let record = &mut ledger.records[ticket.record];
+        record.ended = Some(self.started.elapsed());
+        record.status = result.as_ref().map_or_else(|error| error.status, |reply| reply.status);
+        record.error = result.as_ref().err().map(|error| error.code);
+        drop(ledger);
+        result.map_err(|error| thrown(&ticket.name, error))
+    }
+
+    async fn check_and_send(&self, ticket: &Ticket) -> Result<Reply, CallError> {
+        // The wait for a turn comes first, so that no permission is older than the moment of sending.
+        let known = self.first_view.offer.find(&ticket.name);
+        let _turn = match known {
+            Some(entry) => self.first_view.revision.sources[entry.shelf_number].turn().await,
+            None => None,
+        };
+        let view = self.authority.view().await.map_err(|refusal| CallError::new(Code::Denied, refusal.to_string()))?;
+        let arguments = serde_json::from_slice(&ticket.arguments).map_err(|error| {
+            CallError::new(Code::InvalidArguments, format!("the arguments cannot be read: {error}"))
+        })?;
+        let (entry, arguments) = check(&view, &ticket.name, arguments, Unknowns::None)?;
+        self.quota.call().map_err(|refusal| CallError::new(Code::Limit, refusal))?;
+        self.note_sending(ticket, entry.function.write)?;
+
+        let call = Call {
+            number: entry.number,
+            function: entry.function,
+            types: entry.types(),
+            arguments: &arguments,
+            caller: &self.caller,
+            reply_bytes: self.limits().reply_bytes as usize,
+            allowance: &self.allowance,
+        };
+        let reply = view.revision.sources[entry.shelf_number].call(&call).await?;
+        Ok(Reply { content: reply.content.with_exact_integers(), ..reply })
+    }
+
+    fn note_sending(&self, ticket: &Ticket, is_write: bool) -> Result<(), CallError> {
+        let mut ledger = self.ledger();
+        let most = self.limits().writes_per_run;
+        if ledger.closed {
+            return Err(CallError::new(Code::Denied, "the run has ended"));
+        }
+        if is_write && ledger.writes >= most {
+            return Err(CallError::new(
+                Code::Limit,
+                format!("a run may make {most} writes (limit writes_per_run). Split the work"),
+            ));
+        }
+        ledger.writes += u64::from(is_write);
+        let record = &mut ledger.records[ticket.record];
+        (record.is_write, record.sent) = (is_write, Some(self.started.elapsed()));
+        Ok(())
+    }
+}
+
+/// Whether this user may call this function with these arguments. Gives them as they will be sent.
+pub fn check<'v>(
+    view: &'v View,
+    name: &str,
+    arguments: Value,
+    unknowns: Unknowns,
+) -> Result<(Entry<'v>, Map<String, Value>), CallError> {
+    let revision = &view.revision;
+    let entry = revision.index.find(name).ok_or_else(|| CallError::new(Code::NotFound, view.offer.unknown(name)))?;
+    if !revision.policy.grants(&view.roles, entry.id) {
+        let reason = revision.policy.writes_forbidden.filter(|_| entry.function.write);
+        return Err(CallError::new(Code::Denied, reason.unwrap_or("you are not permitted to call this function")));
+    }
+    let arguments = entry.function.check(entry.types(), arguments, unknowns).map_err(|mismatch| {
+        CallError::new(Code::InvalidArguments, format!("{mismatch}\nSignature: {}", view.offer.signature(entry)))
+    })?;
+    Ok((entry, arguments))
+}
+
+/// The JSON from which the guest makes the error that a call throws.
+fn thrown(name: &str, error: CallError) -> Bytes {
+    let mut message = format!("codemode.{name}: {}", error.message);
+    let mut thrown = json!({ "code": error.code });
+    if let Some(status) = error.status {
+        thrown["status"] = status.into();
+    }
+    if let Some(body) = error.body.filter(|body| body.bytes != "null") {
+        let is_small = body.bytes.len() <= LONGEST_ERROR_BODY;
+        let body = if is_small { body.with_exact_integers() } else { body };
+        let text = String::from_utf8_lossy(&body.bytes[..body.bytes.len().min(LONGEST_ERROR_BODY)]);
+        message += &format!(": {}", clip(&one_line(&text), QUOTED_ERROR_CHARS));
+        thrown["body"] = text.parse().ok().filter(|_| body.is_json).unwrap_or_else(|| text.into());
+    }
+    thrown["message"] = message.into();
+    thrown.to_string().into()
+}

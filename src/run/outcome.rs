@@ -1,0 +1,144 @@
+//! What a run gives back, in the words that the model reads.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::events::End;
+use crate::{
+    limits::Limits,
+    sandbox::{Ending, Stop},
+    source::Code,
+    text::clip,
+};
+
+const LONGEST_ERROR: usize = 8000;
+const NOTHING_RETURNED: &str = "The program returned nothing. `return` the value that you want to see.";
+
+pub struct Outcome {
+    /// The result's text, or the error's.
+    pub result: Result<String, String>,
+    pub log: String,
+    pub notices: Vec<String>,
+    pub calls: Vec<CallRecord>,
+}
+
+/// What became of one call. Times count from the start of the run.
+#[derive(Clone, Debug)]
+pub struct CallRecord {
+    pub name: String,
+    pub is_write: bool,
+    pub asked: Duration,
+    /// When the gate let it through.
+    pub sent: Option<Duration>,
+    pub ended: Option<Duration>,
+    pub status: Option<u16>,
+    pub error: Option<Code>,
+    /// Whether the program ended without its answer.
+    pub abandoned: bool,
+}
+
+impl CallRecord {
+    pub(super) fn new(name: String, is_write: bool, asked: Duration) -> Self {
+        Self { name, is_write, asked, sent: None, ended: None, status: None, error: None, abandoned: false }
+    }
+
+    fn fate(&self) -> &'static str {
+        match (self.sent, self.ended, self.error) {
+            (None, ..) => "not sent",
+            (_, None, _) | (.., Some(Code::OutcomeUnknown)) => "outcome unknown",
+            (.., None) => "applied",
+            _ if self.status.is_some_and(|status| (200..300).contains(&status)) => "applied",
+            _ => "failed",
+        }
+    }
+}
+
+impl Outcome {
+    pub(super) fn refused(message: String) -> Self {
+        Self { result: Err(format!("Error: {message}")), log: String::new(), notices: Vec::new(), calls: Vec::new() }
+    }
+
+    pub(super) fn new(
+        end: End,
+        mut notices: Vec<String>,
+        log: String,
+        calls: Vec<CallRecord>,
+        limits: &Limits,
+    ) -> Self {
+        let result = match end {
+            // An honest guest has already cut the result.
+            End::Finished(Ending::Result(text)) => Ok(clip(&text, limits.result_chars as usize).into_owned()),
+            End::Finished(Ending::Nothing) => Ok(NOTHING_RETURNED.to_owned()),
+            End::Finished(Ending::Error(text)) => Err(clip(&text, LONGEST_ERROR).into_owned()),
+            End::Stopped(stop) => Err(explain(&stop, limits)),
+            End::Stalled => Err("The program awaits a promise that can never settle: no call or timer is pending. \
+                Check that every `new Promise` calls `resolve` or `reject`"
+                .to_owned()),
+            End::OutOfTime => Err(format!(
+                "The program did not finish within {:?} (limit answer_ms). Make independent calls at once with Promise.all, or split the work",
+                Duration::from_millis(limits.answer_ms)
+            )),
+        };
+        if result.is_ok() && calls.iter().any(|call| call.abandoned) {
+            let names = counted(calls.iter().filter(|call| call.abandoned).map(|call| call.name.clone()));
+            notices.push(format!(
+                "The program returned before these calls had ended, so it never saw their answers: {names}. \
+                 Await each call; `forEach(async ...)` does not wait, `await Promise.all(items.map(...))` does."
+            ));
+        }
+        // A retry must know what not to repeat.
+        let writes = || calls.iter().filter(|call| call.is_write);
+        if writes().any(|write| result.is_err() || write.abandoned || write.fate() == "outcome unknown") {
+            notices.push(format!(
+                "Writes: {}.",
+                counted(writes().map(|write| format!("{} {}", write.name, write.fate())))
+            ));
+        }
+        Self { result: result.map_err(|message| format!("Error: {message}")), log, notices, calls }
+    }
+
+    /// What follows the result: the log, then the notices.
+    pub fn further_blocks(&self) -> impl Iterator<Item = String> {
+        let log = (!self.log.is_empty()).then(|| format!("Logs:\n{}", self.log));
+        log.into_iter().chain(self.notices.iter().map(|notice| format!("Notice: {notice}")))
+    }
+}
+
+/// `a, b ×3`.
+fn counted(items: impl Iterator<Item = String>) -> String {
+    let mut counts: IndexMap<String, usize> = IndexMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    let parts = counts.into_iter().map(|(item, count)| if count > 1 { format!("{item} ×{count}") } else { item });
+    clip(&parts.collect::<Vec<_>>().join(", "), 2000).into_owned()
+}
+
+pub(super) fn explain(stop: &Stop, limits: &Limits) -> String {
+    match stop {
+        Stop::Busy => "The server is running as many programs as it can. Try again shortly".into(),
+        Stop::Cpu => format!(
+            "The program used more than {:?} of CPU time (limit cpu_ms). Look for a loop that never ends, or replace nested loops with a Map",
+            Duration::from_millis(limits.cpu_ms)
+        ),
+        Stop::Fuel => {
+            "The program ran more instructions than the operator allows (fuel). Look for a loop that never ends".into()
+        }
+        Stop::Memory => format!(
+            "The program used more than {} MiB of memory (limit memory_mib). Keep only the fields that you need, and work page by page",
+            limits.memory_mib
+        ),
+        Stop::Stack => {
+            "Maximum call stack size exceeded: the program's recursion, its text or its data is nested too deeply. \
+            Look for recursion with no base case, or use a loop"
+                .into()
+        }
+        Stop::Flood => {
+            "The program queued too many calls or timers at once (limit held_bytes). Await some before you start more"
+                .into()
+        }
+        Stop::Fault(cause) => {
+            tracing::warn!("the sandbox failed: {cause}");
+            "The sandbox failed while running this program. Try writing it another way".into()
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The questions that a guest may ask without waiting. Each takes JSON and gives JSON.
+
+use std::cmp::Ordering;
+
+use indexmap::IndexSet;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use super::gate;
+use crate::{catalog::Unknowns, sandbox, tenant::View};
+
+pub struct Services {
+    view: View,
+}
+
+impl Services {
+    pub fn new(view: View) -> Self {
+        Self { view }
+    }
+
+    fn exists(&self, name: &str) -> bool {
+        self.view.offer.find(name).is_some() || self.view.offer.members(&format!("{name}.")).next().is_some()
+    }
+
+    /// The check before anything runs. The gate makes it again, on the real arguments.
+    fn check(&self, name: &str, arguments: Value) -> Result<(), String> {
+        let checked = gate::check(&self.view, name, arguments, Unknowns::Allowed);
+        checked.map(drop).map_err(|error| format!("codemode.{name}: {}", error.message))
+    }
+}
+
+impl sandbox::Services for Services {
+    fn ask(&mut self, topic: &str, question: &str) -> Result<String, String> {
+        match topic {
+            "check" => answer(question, |(name, arguments): (String, Value)| self.check(&name, arguments)),
+            "exists" => answer(question, |name: String| Ok(self.exists(&name))),
+            "names" => answer(question, |prefix: String| {
+                Ok(self.view.offer.members(&prefix).map(str::to_owned).collect::<IndexSet<_>>())
+            }),
+            _ => Err(format!("There is no service `{topic}`")),
+        }
+    }
+
+    fn collate(&self, _: u32, _: &[u8], _: &[u8]) -> Option<Ordering> {
+        None
+    }
+}
+
+fn answer<Q: DeserializeOwned, A: Serialize>(
+    question: &str,
+    respond: impl FnOnce(Q) -> Result<A, String>,
+) -> Result<String, String> {
+    let question = serde_json::from_str(question).map_err(|error| format!("Invalid input: {error}"))?;
+    serde_json::to_string(&respond(question)?).map_err(|error| error.to_string())
+}

@@ -1,0 +1,144 @@
+//! Runs the guest (`guest/`) under wasmtime: a fresh instance for each run, and never a second run in it.
+//!
+//! The guest is treated as compromised. It can reach only the imports in [`imports`] and [`wasi`], which check every
+//! pointer and length. Nothing here knows of tenants, HTTP or SQL.
+
+mod imports;
+mod instance;
+mod wasi;
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use bytes::Bytes;
+use tokio::sync::Semaphore;
+use wasmtime::{
+    Cache, CacheConfig, Config, Enabled, Engine, InstanceAllocationStrategy, InstancePre, Linker, Module,
+    PoolingAllocationConfig,
+};
+
+use instance::State;
+pub use instance::{Bounds, Instance};
+
+const GUEST: &[u8] = include_bytes!("guest.wasm");
+/// The guest's own stack, in its linear memory (`guest/build.sh`). It does not count against the memory limit.
+const GUEST_STACK_BYTES: usize = 8 << 20;
+/// Room for about as many nested calls as V8 allows.
+const NATIVE_STACK_BYTES: usize = 4 << 20;
+/// How long a busy guest holds its thread before it yields and its CPU time is checked.
+const TICK: Duration = Duration::from_millis(4);
+
+pub struct Settings {
+    /// How many instances may exist at once.
+    pub slots: u32,
+    /// A budget of Wasm instructions for each run. Counting them costs 25 to 45% more CPU.
+    pub fuel: Option<u64>,
+}
+
+pub struct Sandbox {
+    guest: InstancePre<State>,
+    slots: Arc<Semaphore>,
+    fuel: Option<u64>,
+}
+
+/// What the host tells the guest.
+pub struct Event {
+    pub kind: EventKind,
+    /// The call or timer. For `Start`, the limit on the result's length.
+    pub id: u32,
+    pub payload: Bytes,
+}
+
+/// In the order of `guest/src/imports.rs`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventKind {
+    Start,
+    Json,
+    Text,
+    Headers,
+    Failure,
+    Timer,
+}
+
+/// What the guest asks of the host.
+pub enum Request {
+    Call { id: u32, name: String, arguments: Vec<u8> },
+    SetTimer { id: u32, delay: Duration },
+    ClearTimer { id: u32 },
+    Notice(String),
+    Finish(Ending),
+}
+
+pub enum Ending {
+    Result(String),
+    Nothing,
+    Error(String),
+}
+
+/// Why an instance cannot go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    #[error("every sandbox is in use")]
+    Busy,
+    #[error("out of CPU time")]
+    Cpu,
+    #[error("out of fuel")]
+    Fuel,
+    #[error("out of memory")]
+    Memory,
+    #[error("out of stack")]
+    Stack,
+    #[error("too much was queued for the host at once")]
+    Flood,
+    #[error("{0}")]
+    Fault(String),
+}
+
+/// Questions that the host answers at once. An answer depends only on the question and the run's start.
+pub trait Services: Send {
+    fn ask(&mut self, topic: &str, question: &str) -> Result<String, String>;
+
+    /// Compares two UTF-8 strings, or gives `None` for a collator that was never made.
+    fn collate(&self, collator: u32, a: &[u8], b: &[u8]) -> Option<std::cmp::Ordering>;
+}
+
+impl Sandbox {
+    /// Compiles the guest, which takes seconds the first time and is then cached in the user's cache folder.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let mut config = Config::new();
+        config.epoch_interruption(true).consume_fuel(settings.fuel.is_some());
+        config.max_wasm_stack(NATIVE_STACK_BYTES).async_stack_size(NATIVE_STACK_BYTES + (1 << 20));
+        config.wasm_backtrace_max_frames(None);
+        config.cache(Cache::new(CacheConfig::new()).inspect_err(|error| tracing::debug!("no cache: {error}")).ok());
+        let engine = Engine::new(config.clone().allocation_strategy(pool(settings.slots))).or_else(|error| {
+            tracing::warn!("the instance pool does not fit in virtual memory, so runs will start slower: {error}");
+            Engine::new(config.memory_reservation(0).memory_reservation_for_growth(16 << 20))
+        })?;
+
+        let mut linker = Linker::new(&engine);
+        imports::add(&mut linker)?;
+        wasi::add(&mut linker)?;
+        let guest = linker.instantiate_pre(&Module::new(&engine, GUEST)?)?;
+
+        let ticking = engine.weak();
+        std::thread::Builder::new().name("errand-epoch".into()).spawn(move || {
+            while ticking.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                std::thread::sleep(TICK);
+            }
+        })?;
+        Ok(Self { guest, slots: Arc::new(Semaphore::new(settings.slots as usize)), fuel: settings.fuel })
+    }
+}
+
+fn pool(slots: u32) -> InstanceAllocationStrategy {
+    let mut pool = PoolingAllocationConfig::new();
+    // A store keeps its stack while it waits, so there are as many stacks as runs.
+    pool.total_core_instances(slots).total_memories(slots).total_tables(slots).total_stacks(slots);
+    pool.table_elements(4096).table_keep_resident(64 << 10);
+    // Resetting the few pages that a run dirtied is several times cheaper than faulting them in again.
+    pool.linear_memory_keep_resident(4 << 20).pagemap_scan(Enabled::Auto);
+    InstanceAllocationStrategy::Pooling(pool)
+}
+
+#[cfg(test)]
+mod tests;

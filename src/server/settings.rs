@@ -1,0 +1,118 @@
+//! The operator's settings, and what follows from them.
+
+use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
+use ipnet::IpNet;
+use secrecy::SecretString;
+use url::Url;
+
+use crate::{auth::is_loopback, limits::Limits};
+
+#[derive(Clone, clap::Args)]
+pub struct Settings {
+    /// The address to listen on
+    #[arg(long, env = "ERRAND_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    pub listen: SocketAddr,
+    /// The URL at which clients reach this server [default: the listening address]
+    #[arg(long, env = "ERRAND_PUBLIC_URL", value_name = "URL")]
+    pub public_url: Option<Url>,
+    /// Where the private Postgres and the generated master key are kept [default: errand in your data folder]
+    #[arg(long, env = "ERRAND_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// An outside Postgres, 14 or later
+    #[arg(long, env = "DATABASE_URL", value_name = "URL", hide_env_values = true)]
+    pub database_url: Option<SecretString>,
+    /// Encrypts secrets at rest: 32 bytes in base64. Needed beyond loopback
+    #[arg(long, env = "ERRAND_MASTER_KEY", value_name = "KEY", hide_env_values = true)]
+    pub master_key: Option<SecretString>,
+    /// A private network that sources and issuers may be in
+    #[arg(long, env = "ERRAND_ALLOW_PRIVATE", value_name = "CIDR", value_delimiter = ',')]
+    pub allow_private: Vec<IpNet>,
+    /// A web origin, besides our own, whose pages may call the MCP endpoint
+    #[arg(long, env = "ERRAND_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',')]
+    pub allow_origin: Vec<Url>,
+    /// The most that a tenant may set a limit to, such as cpu_ms=20000
+    #[arg(long, env = "ERRAND_CEILING", value_name = "LIMIT=N", value_delimiter = ',', value_parser = name_and_number)]
+    pub ceiling: Vec<(String, u64)>,
+    /// Requests a second from one address [default: 500, or 200000 on loopback]
+    #[arg(long, env = "ERRAND_EDGE_RATE", value_name = "N")]
+    pub edge_rate: Option<NonZeroU32>,
+    /// How many runs this process holds at once
+    #[arg(long, env = "ERRAND_MAX_RUNS", value_name = "N", default_value = "6000")]
+    pub max_runs: NonZeroU32,
+    /// Also stop a run after this many Wasm instructions. Counting them costs CPU
+    #[arg(long, env = "ERRAND_FUEL", value_name = "N")]
+    pub fuel: Option<u64>,
+}
+
+fn name_and_number(text: &str) -> Result<(String, u64)> {
+    let (name, number) = text.split_once('=').context("expected LIMIT=N")?;
+    Ok((name.to_owned(), number.parse()?))
+}
+
+impl Settings {
+    /// The defaults, whatever the environment says.
+    pub fn loopback(listen: SocketAddr, data_dir: PathBuf) -> Self {
+        Self {
+            listen,
+            public_url: None,
+            data_dir: Some(data_dir),
+            database_url: None,
+            master_key: None,
+            allow_private: Vec::new(),
+            allow_origin: Vec::new(),
+            ceiling: Vec::new(),
+            edge_rate: None,
+            max_runs: NonZeroU32::new(256).expect("not zero"),
+            fuel: None,
+        }
+    }
+
+    /// Production is any listener or public URL beyond loopback.
+    pub fn is_production(&self) -> bool {
+        !self.listen.ip().is_loopback() || self.public_url.as_ref().is_some_and(|url| !is_loopback(url))
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if let Some(url) = &self.public_url {
+            ensure!(
+                url.has_host() && url.path() == "/" && url.query().is_none(),
+                "--public-url must be only a scheme and host, such as https://mcp.example.com"
+            );
+        }
+        if self.is_production() {
+            let is_secure = self.public_url.as_ref().is_some_and(|url| url.scheme() == "https");
+            ensure!(
+                is_secure,
+                "beyond loopback, tokens must travel over TLS: put a proxy in front and set ERRAND_PUBLIC_URL to its https:// URL"
+            );
+            ensure!(
+                self.master_key.is_some(),
+                "beyond loopback, set ERRAND_MASTER_KEY, for example to the output of `openssl rand -base64 32`, and keep it safe"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn ceilings(&self) -> Result<Limits> {
+        let usual = if self.is_production() { Limits::CEILINGS } else { Limits::LOOPBACK_CEILINGS };
+        usual.with(&self.ceiling.iter().cloned().collect()).context("--ceiling")
+    }
+
+    pub fn edge_rate(&self) -> u32 {
+        self.edge_rate.map_or(if self.is_production() { 500 } else { 200_000 }, NonZeroU32::get)
+    }
+
+    /// The data folder, created if need be.
+    pub fn data_folder(&self) -> Result<PathBuf> {
+        let folder = self.data_dir.clone().map_or_else(|| usual_data_folder("server"), Ok)?;
+        std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        Ok(folder)
+    }
+}
+
+pub fn usual_data_folder(name: &str) -> Result<PathBuf> {
+    Ok(etcetera::choose_base_strategy().context("pass --data-dir")?.data_dir().join("errand").join(name))
+}

@@ -1,0 +1,172 @@
+//! The tenants that this replica has in memory, each compiled on first use and dropped when it changes or goes idle.
+//!
+//! A request waits for the database only to load a tenant. What is in memory is trusted for as long as the change
+//! counter keeps being read.
+
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, AtomicI64, Ordering},
+    },
+    time::Duration,
+};
+
+use anyhow::Result;
+use futures_util::future::BoxFuture;
+use moka::sync::Cache;
+use tokio::sync::OnceCell;
+
+use crate::{
+    auth::Issuers,
+    limits::Limits,
+    principal::Principal,
+    run::{Authority, Refusal},
+    source::Environment,
+    store::Store,
+    tenant::{Definition, Revision, TenantId, View},
+};
+
+const POLL_EVERY: Duration = Duration::from_millis(250);
+const POLL_TIMEOUT: Duration = Duration::from_secs(2);
+const TRUSTED_FOR_MS: i64 = 5000;
+const IDLE_FOR: Duration = Duration::from_secs(900);
+/// Names that are no tenant's take a slot too, so that they cost one query each.
+const MOST_SLOTS: u64 = 50_000;
+
+pub struct Tenants {
+    store: Store,
+    environment: Environment,
+    pub ceilings: Limits,
+    slots: Cache<TenantId, Arc<Slot>>,
+    /// When the last successful poll began, in Unix milliseconds.
+    confirmed_ms: AtomicI64,
+}
+
+/// It is put in the cache before it is loaded, so no change can fall between the load and the next poll unseen.
+#[derive(Default)]
+struct Slot {
+    tenant: OnceCell<Option<Tenant>>,
+    stale: AtomicBool,
+}
+
+pub struct Tenant {
+    pub issuers: Issuers,
+    pub revision: Arc<Revision>,
+}
+
+/// A tenant as of one moment, which may be that it does not exist.
+#[derive(Clone)]
+pub struct Loaded(Arc<Slot>);
+
+impl Loaded {
+    pub fn tenant(&self) -> Option<&Tenant> {
+        self.0.tenant.get()?.as_ref()
+    }
+}
+
+impl Tenants {
+    pub fn new(store: Store, environment: Environment, ceilings: Limits) -> Self {
+        // A run may still hold a slot that leaves the cache, and would then never hear of a change.
+        let retire = |_, slot: Arc<Slot>, _| slot.stale.store(true, Ordering::SeqCst);
+        let slots = Cache::builder().max_capacity(MOST_SLOTS).time_to_idle(IDLE_FOR);
+        let slots = slots.eviction_policy(moka::policy::EvictionPolicy::lru()).eviction_listener(retire).build();
+        Self { store, environment, ceilings, slots, confirmed_ms: AtomicI64::new(0) }
+    }
+
+    pub fn compile(&self, id: &TenantId, definition: &Definition) -> Result<Tenant> {
+        let revision = Revision::compile(id.clone(), definition, &self.ceilings, &self.environment)?;
+        Ok(Tenant { issuers: Issuers::new(&definition.spec.issuers)?, revision: revision.into() })
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.environment.clock.now().as_millisecond() - self.confirmed_ms.load(Ordering::SeqCst) < TRUSTED_FOR_MS
+    }
+
+    pub async fn get(&self, id: &TenantId) -> Result<Loaded, Refusal> {
+        if !self.is_confirmed() {
+            return Err(Refusal::Unconfirmed);
+        }
+        let slot = self.slots.get_with_by_ref(id, Arc::default);
+        let load = async || self.store.tenant(id).load().await?.map(|it| self.compile(id, &it.definition)).transpose();
+        if let Err(error) = slot.tenant.get_or_try_init(|| Box::pin(load())).await {
+            tracing::error!("cannot load tenant `{id}`: {error:#}");
+            return Err(Refusal::Unconfirmed);
+        }
+        Ok(Loaded(slot))
+    }
+
+    /// From the moment this returns, nothing on this replica uses what was loaded before.
+    pub fn forget(&self, id: &TenantId) {
+        self.slots.remove(id).inspect(|slot| slot.stale.store(true, Ordering::SeqCst));
+    }
+
+    /// Reads the change counter, and gives its value.
+    pub async fn poll(&self, seen: i64) -> Result<i64> {
+        let began = self.environment.clock.now();
+        let (counter, changed) = tokio::time::timeout(POLL_TIMEOUT, self.store.changes(seen)).await??;
+        changed.into_iter().filter_map(|id| id.try_into().ok()).for_each(|id| self.forget(&id));
+        // A counter that has gone back means a restored database.
+        if counter < seen {
+            self.slots.iter().for_each(|(id, _)| self.forget(&id));
+        }
+        self.confirmed_ms.fetch_max(began.as_millisecond(), Ordering::SeqCst);
+        Ok(counter)
+    }
+
+    pub async fn watch(&self, mut seen: i64) {
+        let mut is_failing = false;
+        loop {
+            tokio::time::sleep(POLL_EVERY).await;
+            let polled = self.poll(seen).await;
+            match &polled {
+                Ok(counter) => seen = *counter,
+                Err(error) if !is_failing => tracing::error!("cannot confirm permissions with Postgres: {error:#}"),
+                Err(_) => {}
+            }
+            is_failing = polled.is_err();
+            self.slots.run_pending_tasks();
+        }
+    }
+}
+
+/// One user's permissions, following the tenant's changes.
+pub struct LiveAuthority {
+    tenants: Arc<Tenants>,
+    id: TenantId,
+    user: Arc<Principal>,
+    current: Mutex<(Loaded, Option<View>)>,
+}
+
+impl LiveAuthority {
+    pub fn new(tenants: Arc<Tenants>, id: TenantId, user: Arc<Principal>, loaded: Loaded) -> Self {
+        let view = view_of(&loaded, &user);
+        Self { tenants, id, user, current: Mutex::new((loaded, view)) }
+    }
+
+    async fn current(&self) -> Result<View, Refusal> {
+        loop {
+            if !self.tenants.is_confirmed() {
+                return Err(Refusal::Unconfirmed);
+            }
+            if let (loaded, view) = &*self.current.lock().expect("no holder panics")
+                && !loaded.0.stale.load(Ordering::SeqCst)
+            {
+                return view.clone().ok_or(Refusal::NoRole);
+            }
+            let loaded = Box::pin(self.tenants.get(&self.id)).await?;
+            let view = view_of(&loaded, &self.user);
+            *self.current.lock().expect("no holder panics") = (loaded, view);
+        }
+    }
+}
+
+/// A user whose issuer has been removed is nobody, even while their run goes on.
+fn view_of(loaded: &Loaded, user: &Principal) -> Option<View> {
+    loaded.tenant().filter(|it| it.issuers.names().any(|name| name == user.issuer))?.revision.view(user)
+}
+
+impl Authority for LiveAuthority {
+    fn view(&self) -> BoxFuture<'_, Result<View, Refusal>> {
+        Box::pin(self.current())
+    }
+}

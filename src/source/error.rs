@@ -1,0 +1,91 @@
+//! How a call fails, as the program sees it.
+
+use http::{HeaderMap, StatusCode};
+use serde::Serialize;
+
+use super::Content;
+use crate::egress;
+
+/// The `code` of the error that a failed call throws.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Denied,
+    NotFound,
+    InvalidArguments,
+    Upstream,
+    Timeout,
+    Limit,
+    OutcomeUnknown,
+}
+
+#[derive(Debug)]
+pub struct CallError {
+    pub code: Code,
+    /// Our own words, which are safe to show to any user.
+    pub message: String,
+    pub status: Option<u16>,
+    /// The upstream's words, which policy applies to.
+    pub body: Option<Content>,
+}
+
+impl CallError {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), status: None, body: None }
+    }
+
+    pub fn http(status: StatusCode, body: Option<Content>) -> Self {
+        let code = if status == StatusCode::NOT_FOUND { Code::NotFound } else { Code::Upstream };
+        let message = format!("HTTP {} {}", status.as_u16(), status.canonical_reason().unwrap_or_default());
+        Self { code, message: message.trim_end().to_owned(), status: Some(status.as_u16()), body }
+    }
+
+    /// For a write that went through, although its reply cannot be given.
+    pub fn after_success(self) -> Self {
+        Self { message: format!("the write was applied, so do not repeat it, but {}", self.message), ..self }
+    }
+}
+
+/// How one try at a call failed, which decides whether to try again.
+pub enum Attempt {
+    /// No connection was made, so nothing was sent.
+    Unreachable(String),
+    /// The request may have arrived.
+    Interrupted(String),
+    Answered {
+        error: CallError,
+        headers: Box<HeaderMap>,
+    },
+    Final(CallError),
+}
+
+impl Attempt {
+    pub fn into_error(self, is_write: bool) -> CallError {
+        match self {
+            Self::Interrupted(cause) if is_write => outcome_unknown(&cause),
+            Self::Unreachable(cause) | Self::Interrupted(cause) => CallError::new(Code::Upstream, cause),
+            Self::Answered { error, .. } | Self::Final(error) => error,
+        }
+    }
+}
+
+pub fn outcome_unknown(cause: &str) -> CallError {
+    CallError::new(
+        Code::OutcomeUnknown,
+        format!("{cause}. The write may have been applied: check before you repeat it"),
+    )
+}
+
+impl From<egress::Error> for Attempt {
+    fn from(error: egress::Error) -> Self {
+        use egress::Error::*;
+        let limit = |advice| Self::Final(CallError::new(Code::Limit, format!("{error} {advice}")));
+        match error {
+            Connect(_) => Self::Unreachable(error.to_string()),
+            Interrupted(_) => Self::Interrupted(error.to_string()),
+            Forbidden(_) | Redirect(_) => Self::Final(CallError::new(Code::Upstream, error.to_string())),
+            TooLarge(_) => limit("(limit reply_bytes). Ask for a smaller page, or filter"),
+            TooMuchHeld(_) => limit("(limit held_bytes). Make fewer large calls at once"),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Where functions come from, and how they are called: timeouts, retries and credentials. Nothing here knows policy.
+//!
+//! To add a kind of source, add a [`Route`], a way to import it in [`load`], and a [`Backend`].
+
+mod breaker;
+mod client_credentials;
+mod content;
+mod credential;
+mod error;
+pub mod http;
+mod import;
+pub mod load;
+pub mod openapi;
+mod spec;
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use ::http::header;
+use anyhow::Result;
+use bytes::Bytes;
+use serde_json::{Map, Value};
+use tokio::{sync::Semaphore, time::Instant};
+use uuid::Uuid;
+
+use breaker::Breaker;
+pub use content::Content;
+use credential::{Credential, Presented};
+use error::{Attempt, outcome_unknown};
+pub use error::{CallError, Code};
+pub use import::{Import, Route, Skipped};
+pub use spec::{Auth, FunctionSpec, Secret, Secrets, SourceSpec};
+
+use crate::{
+    auth::Signer,
+    catalog::{Function, Types},
+    clock::Clock,
+    document::At,
+    egress::{Allowance, Egress, Held},
+    principal::Principal,
+};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+/// The waits before a read's second and third tries, where the upstream names none.
+const BACKOFF: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
+
+/// What every source in a process shares.
+#[derive(Clone)]
+pub struct Environment {
+    pub egress: Egress,
+    pub clock: Clock,
+    /// Absent in the local commands.
+    pub signer: Option<Arc<Signer>>,
+}
+
+/// On whose behalf a run's calls are made.
+pub struct Caller {
+    pub tenant: String,
+    pub principal: Arc<Principal>,
+    pub run_id: Uuid,
+    /// When the run must end.
+    pub deadline: Instant,
+    signed: Mutex<Vec<(String, String, Arc<Presented>)>>,
+}
+
+/// One call that the gate has let through.
+pub struct Call<'a> {
+    /// The function's place in the source's catalog.
+    pub number: usize,
+    pub function: &'a Function,
+    pub types: &'a Types,
+    pub arguments: &'a Map<String, Value>,
+    pub caller: &'a Caller,
+    pub reply_bytes: usize,
+    pub allowance: &'a Allowance,
+}
+
+pub struct Reply {
+    pub content: Content,
+    /// Paging headers, as JSON.
+    pub headers: Option<Bytes>,
+    pub status: Option<u16>,
+    pub _held: Held,
+}
+
+pub struct Source {
+    name: String,
+    pub import: Arc<Import>,
+    backend: Backend,
+    credential: Credential,
+    environment: Environment,
+    timeout: Duration,
+    turns: Semaphore,
+    breaker: Breaker,
+}
+
+enum Backend {
+    /// Without a usable base URL, functions can be listed but not called.
+    Http(Result<http::Target>),
+}
+
+impl Caller {
+    pub fn new(tenant: String, principal: Arc<Principal>, deadline: Instant) -> Self {
+        Self { tenant, principal, run_id: Uuid::now_v7(), deadline, signed: Mutex::default() }
+    }
+
+    fn once_per_run(
+        &self,
+        source: &str,
+        audience: &str,
+        make: impl FnOnce() -> Result<Presented>,
+    ) -> Result<Arc<Presented>> {
+        let mut signed = self.signed.lock().expect("signing does not panic");
+        if let Some((.., presented)) = signed.iter().find(|it| it.0 == source && it.1 == audience) {
+            return Ok(presented.clone());
+        }
+        let presented = Arc::new(make()?);
+        signed.push((source.to_owned(), audience.to_owned(), presented.clone()));
+        Ok(presented)
+    }
+}
+
+impl Source {
+    /// `import` is already customised. At most `most_calls` are made at once, or fewer if the spec says so.
+    pub fn new(
+        name: &str,
+        spec: &SourceSpec,
+        import: Arc<Import>,
+        secrets: &Secrets,
+        most_calls: u64,
+        environment: &Environment,
+    ) -> Result<Self> {
+        Ok(Self {
+            name: name.to_owned(),
+            backend: Backend::Http(http::Target::new(spec.base_url.as_deref(), &import.base_url)),
+            import,
+            credential: Credential::new(spec, secrets, environment)?,
+            environment: environment.clone(),
+            timeout: spec.timeout_ms.map_or(DEFAULT_TIMEOUT, |it| Duration::from_millis(it.into())),
+            turns: Semaphore::new(
+                spec.concurrent_calls.map_or(most_calls, |it| most_calls.min(it.get().into())) as usize
+            ),
+            breaker: Breaker::default(),
+        })
+    }
+
+    /// Fails for a source whose functions could not be called at all.
+    pub fn check_callable(&self) -> Result<()> {
+        let Backend::Http(target) = &self.backend;
+        target.as_ref().map(drop).map_err(|error| anyhow::anyhow!("{error:#}")).at("base_url")
+    }
+
+    /// Waits until fewer than the source's limit of calls are under way.
+    pub async fn turn(&self) -> Option<tokio::sync::SemaphorePermit<'_>> {
+        self.turns.acquire().await.ok()
+    }
+
+    /// A read is tried again while that may help and there is time. A write is sent again only if it never left, or
+    /// was refused for its credential.
+    pub async fn call(&self, call: &Call<'_>) -> Result<Reply, CallError> {
+        let (clock, is_write) = (&self.environment.clock, call.function.write);
+        let started = clock.now();
+        if !self.breaker.admits(started) {
+            return Err(CallError::new(
+                Code::Upstream,
+                format!("the source `{}` is not answering, so nothing was sent. Try again shortly", self.name),
+            ));
+        }
+        let (mut backoff, mut may_renew) = (BACKOFF.into_iter(), true);
+        loop {
+            let presented = tokio::time::timeout(self.timeout, self.credential.present(&self.name, call.caller)).await;
+            let presented = presented.unwrap_or_else(|_| Err(anyhow::anyhow!("cannot get a token in time")));
+            let presented = presented.map_err(|error| CallError::new(Code::Upstream, format!("{error:#}")))?;
+            let Ok(attempt) = tokio::time::timeout(self.timeout, self.attempt(call, &presented)).await else {
+                self.breaker.unanswered(started, clock.now());
+                let cause = format!("no answer in {:?}", self.timeout);
+                return Err(if is_write { outcome_unknown(&cause) } else { CallError::new(Code::Timeout, cause) });
+            };
+            if matches!(attempt, Ok(_) | Err(Attempt::Answered { .. })) {
+                self.breaker.answered(clock.now());
+            }
+            let mut failed = match attempt {
+                Ok(reply) => return Ok(reply),
+                Err(failed) => failed,
+            };
+            let wait = match &mut failed {
+                Attempt::Unreachable(_) => backoff.next(),
+                Attempt::Interrupted(_) if !is_write => backoff.next(),
+                Attempt::Answered { error, .. } if error.status == Some(401) && may_renew => {
+                    may_renew = false;
+                    self.credential.refused(&presented).await.then_some(Duration::ZERO)
+                }
+                Attempt::Answered { error, headers } if matches!(error.status, Some(429 | 503)) => {
+                    let asked = headers.get(header::RETRY_AFTER).and_then(|it| retry_after(it.to_str().ok()?, clock));
+                    error.message.extend(asked.map(|wait| format!(" (retry after {} s)", wait.as_secs())));
+                    backoff.next().filter(|_| !is_write).map(|usual| asked.unwrap_or(usual))
+                }
+                _ => None,
+            };
+            match wait.filter(|wait| *wait < call.caller.deadline.saturating_duration_since(Instant::now())) {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => {
+                    if matches!(failed, Attempt::Unreachable(_)) {
+                        self.breaker.unanswered(started, clock.now());
+                    }
+                    return Err(failed.into_error(is_write));
+                }
+            }
+        }
+    }
+
+    async fn attempt(&self, call: &Call<'_>, presented: &Presented) -> Result<Reply, Attempt> {
+        let refuse = |code, error: &anyhow::Error| Attempt::Final(CallError::new(code, format!("{error:#}")));
+        let (Backend::Http(target), Route::Http(operation)) = (&self.backend, &self.import.routes[call.number]);
+        let target = target.as_ref().map_err(|error| refuse(Code::Upstream, error))?;
+        let request = target
+            .request(operation, call.arguments, presented)
+            .map_err(|error| refuse(Code::InvalidArguments, &error))?;
+        http::attempt(&self.environment.egress, &request, operation, call, presented).await
+    }
+}
+
+/// Seconds, or an HTTP date.
+fn retry_after(text: &str, clock: &Clock) -> Option<Duration> {
+    text.trim().parse().map(Duration::from_secs).ok().or_else(|| {
+        let at = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+        Some(at.duration_since(clock.now()).try_into().unwrap_or_default())
+    })
+}

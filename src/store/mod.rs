@@ -1,0 +1,122 @@
+//! All SQL. A tenant's rows are reached only through a [`TenantStore`], whose transactions Postgres itself confines
+//! to that tenant.
+
+pub mod local;
+mod revisions;
+mod seal;
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use moka::future::Cache;
+use sqlx::{
+    Connection, Executor, PgConnection, PgPool, Postgres, Transaction,
+    postgres::{PgConnectOptions, PgPoolOptions},
+};
+
+pub use revisions::Stored;
+pub use seal::MasterKey;
+
+use crate::{source::Import, tenant::TenantId};
+
+/// A superuser passes through row-level security, so one is made to work as this role instead.
+const CONFINE: &str = "
+    DO $$ BEGIN
+        CREATE ROLE errand_confined NOLOGIN NOBYPASSRLS;
+    EXCEPTION WHEN duplicate_object OR unique_violation THEN NULL;
+    END $$;
+    SELECT pg_advisory_xact_lock(hashtext('errand grants'));
+    DO $$ BEGIN
+        EXECUTE format('GRANT USAGE ON SCHEMA %I TO errand_confined', current_schema());
+        EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %I TO errand_confined', current_schema());
+        IF NOT pg_has_role('errand_confined', 'MEMBER') THEN GRANT errand_confined TO CURRENT_USER; END IF;
+    END $$";
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    key: Arc<MasterKey>,
+    /// By hash, so that tenants with the same catalog hold one copy.
+    imports: Cache<String, Arc<Import>>,
+}
+
+#[derive(Clone)]
+pub struct TenantStore {
+    store: Store,
+    pub id: TenantId,
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date.
+    pub async fn open(options: PgConnectOptions, key: MasterKey) -> Result<Self> {
+        let mut owner = PgConnection::connect_with(&options).await.context("cannot connect to Postgres")?;
+        sqlx::migrate!().run(&mut owner).await.context("cannot migrate the database")?;
+        let bypasses = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user";
+        let must_confine: bool = sqlx::query_scalar(bypasses).fetch_one(&mut owner).await?;
+        if must_confine {
+            owner.execute(CONFINE).await.context("cannot set up a role that row-level security binds")?;
+        }
+        owner.close().await?;
+
+        let pool = PgPoolOptions::new().max_connections(10).acquire_timeout(Duration::from_secs(4)).after_connect(
+            move |connection, _| {
+                Box::pin(async move {
+                    if must_confine { connection.execute("SET ROLE errand_confined").await.map(drop) } else { Ok(()) }
+                })
+            },
+        );
+        let imports = Cache::builder().max_capacity(1000).time_to_idle(Duration::from_secs(3600)).build();
+        Ok(Self { pool: pool.connect_lazy_with(options), key: key.into(), imports })
+    }
+
+    pub fn tenant(&self, id: &TenantId) -> TenantStore {
+        TenantStore { store: self.clone(), id: id.clone() }
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    /// The server's key for a purpose. The first replica to ask has `generate` make it.
+    pub async fn server_key(&self, purpose: &str, generate: fn() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+        let bound_to = ["the server's key for", purpose];
+        sqlx::query("INSERT INTO server_keys (purpose, sealed) VALUES ($1, $2) ON CONFLICT DO NOTHING")
+            .bind(purpose)
+            .bind(self.key.seal(&bound_to, &generate()?)?)
+            .execute(&self.pool)
+            .await?;
+        let sealed = sqlx::query_scalar("SELECT sealed FROM server_keys WHERE purpose = $1").bind(purpose);
+        let sealed: Vec<u8> = sealed.fetch_one(&self.pool).await?;
+        self.key.open(&bound_to, &sealed)
+    }
+
+    /// The change counter, and the tenants that have changed since it was `seen`.
+    pub async fn changes(&self, seen: i64) -> Result<(i64, Vec<String>)> {
+        let query = "SELECT value, ARRAY(SELECT tenant FROM changes WHERE counter > $1) FROM change_counter";
+        Ok(sqlx::query_as(query).bind(seen).fetch_one(&self.pool).await?)
+    }
+}
+
+impl TenantStore {
+    async fn begin(&self) -> Result<Transaction<'static, Postgres>> {
+        let mut transaction = self.store.pool.begin().await?;
+        sqlx::query("SELECT set_config('errand.tenant', $1, true)")
+            .bind(self.id.as_str())
+            .execute(&mut *transaction)
+            .await?;
+        Ok(transaction)
+    }
+
+    /// Begins a transaction that every replica will hear of. Such transactions take turns.
+    async fn begin_change(&self) -> Result<Transaction<'static, Postgres>> {
+        let mut transaction = self.begin().await?;
+        transaction
+            .execute(
+                "WITH counted AS (UPDATE change_counter SET value = value + 1 RETURNING value)
+                 INSERT INTO changes SELECT current_tenant(), value FROM counted
+                 ON CONFLICT (tenant) DO UPDATE SET counter = excluded.counter",
+            )
+            .await?;
+        Ok(transaction)
+    }
+}

@@ -1,0 +1,40 @@
+//! Small helpers for messages that people and models read.
+
+use std::borrow::Cow;
+
+/// ` Did you mean `a` or `b`?`, or nothing if no candidate is near.
+pub fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    // Case and separators are the commonest slips, and a long name is no misspelling.
+    let fold =
+        |name: &str| -> String { name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).take(80).collect() };
+    let last_part = |name: &str| fold(name.rsplit('.').next().unwrap_or(name));
+    let (whole, last) = (fold(wanted), last_part(wanted));
+    let likeness = |name: &str| {
+        let (folded, own) = (fold(name), last_part(name));
+        let spelling = strsim::normalized_damerau_levenshtein(&last, &own);
+        spelling.max(strsim::sorensen_dice(&whole, &folded)).max(strsim::sorensen_dice(&last, &own))
+    };
+    let mut near: Vec<_> = candidates.into_iter().map(|name| (likeness(name), name)).filter(|it| it.0 >= 0.5).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let Some(&(best, _)) = near.first() else { return String::new() };
+    let names = near.iter().take(3).filter(|it| it.0 >= best - 0.15).map(|(_, name)| format!("`{name}`"));
+    format!(" Did you mean {}?", names.collect::<Vec<_>>().join(" or "))
+}
+
+/// At most `most` characters of `text`, the last of them `…` if it was longer.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    let mut starts = text.char_indices().map(|(at, _)| at).skip(most.saturating_sub(1));
+    match (starts.next(), starts.next()) {
+        (Some(end), Some(_)) => format!("{}…", &text[..end]).into(),
+        _ => text.into(),
+    }
+}
+
+/// `text` with each run of white space as one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes).as_ref().iter().map(|it| format!("{it:02x}")).collect()
+}

@@ -12,6 +12,7 @@ pub mod demo;
 pub mod describe;
 pub mod document;
 pub mod egress;
+mod intl;
 pub mod limits;
 mod mcp;
 mod pattern;

@@ -84,11 +84,13 @@ function fitObject(value, room, path, cuts) {
   const kept = members.slice(0, whole || count);
 
   let left = kept.reduce((left, member) => left - member.name, room - MARK);
-  kept.toSorted((a, b) => a.size - b.size).forEach((member, done) => {
-    const share = Math.floor(left / (kept.length - done));
-    if (member.size > share) member.item = fit(member.item, share, `${path}.${prefix(member.key, 40)}`, cuts);
-    left -= member.size > share ? size(member.item) : member.size;
-  });
+  kept
+    .toSorted((a, b) => a.size - b.size)
+    .forEach((member, done) => {
+      const share = Math.floor(left / (kept.length - done));
+      if (member.size > share) member.item = fit(member.item, share, `${path}.${prefix(member.key, 40)}`, cuts);
+      left -= member.size > share ? size(member.item) : member.size;
+    });
   const entries = kept.map(({ key, item }) => [key, item]);
   if (kept.length < members.length) {
     cuts.push(`${path} keeps ${kept.length} of ${members.length} keys`);

@@ -12,7 +12,9 @@ export function describeThrown(thrown) {
     if (!(thrown instanceof Error)) return clip(typeof thrown === "string" ? thrown : inspect(thrown));
     const [first, ...rest] = clip(headline(thrown)).split("\n");
     const inner = thrown instanceof AggregateError ? thrown.errors.slice(0, 3) : [thrown.cause ?? []].flat();
-    const causes = inner.map((cause) => `Caused by: ${clip(cause instanceof Error ? headline(cause) : inspect(cause))}`);
+    const causes = inner.map(
+      (cause) => `Caused by: ${clip(cause instanceof Error ? headline(cause) : inspect(cause))}`,
+    );
     return [first, ...places(String(thrown.stack)), ...rest, ...causes].join("\n");
   } catch {
     return "The program threw a value that cannot be shown";

@@ -43,16 +43,20 @@ function inspectObject(value, parents) {
 
   const inner = [...parents, value];
   const show = (/** @type {unknown} */ item) => inspect(item, inner);
-  const property = (/** @type {string} */ key) => `${/^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key)}: ${show(value[key])}`;
+  const property = (/** @type {string} */ key) =>
+    `${/^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key)}: ${show(value[key])}`;
   if (Array.isArray(value)) return list("[", value, show, "]");
-  if (value instanceof Map) return list(`Map(${value.size}) {`, [...value], ([k, v]) => `${show(k)} => ${show(v)}`, "}");
+  if (value instanceof Map)
+    return list(`Map(${value.size}) {`, [...value], ([k, v]) => `${show(k)} => ${show(v)}`, "}");
   if (value instanceof Set) return list(`Set(${value.size}) {`, [...value], show, "}");
-  if (ArrayBuffer.isView(value) && "length" in value) return list(`${kind}(${value.length}) [`, /** @type {any} */ (value), show, "]");
+  if (ArrayBuffer.isView(value) && "length" in value)
+    return list(`${kind}(${value.length}) [`, /** @type {any} */ (value), show, "]");
 
   const keys = Object.keys(value);
   if (value instanceof Error) return keys.length ? list(`${value} {`, keys, property, "}") : String(value);
   // URL, URLSearchParams and the like keep their state private, and say it in `toString`.
-  if (!keys.length && value.toString && value.toString !== Object.prototype.toString) return `${kind} { ${quote(String(value))} }`;
+  if (!keys.length && value.toString && value.toString !== Object.prototype.toString)
+    return `${kind} { ${quote(String(value))} }`;
   return list(kind === "Object" ? "{" : `${kind} {`, keys, property, "}");
 }
 

@@ -2,6 +2,8 @@
 
 import { callsPending, codemode, forgetNames, importModule } from "./codemode.js";
 import "./console.js";
+import "./date-format.js";
+import "./intl-values.js";
 import { describeThrown } from "./errors.js";
 import { ask, host } from "./host.js";
 import { render } from "./result.js";

@@ -22,7 +22,8 @@ export async function render(value, limit) {
     pass = new Pass(resolved);
     text = pass.stringify(value);
   }
-  const notices = pass.losses.length > 0 ? [`JSON cannot hold these parts of the result: ${pass.losses.join("; ")}.`] : [];
+  const notices =
+    pass.losses.length > 0 ? [`JSON cannot hold these parts of the result: ${pass.losses.join("; ")}.`] : [];
   if (text.length <= limit) return { text, notices };
 
   const fitted = typeof value === "string" ? cutText(value, limit) : cut(parse(text), limit);

@@ -3,19 +3,24 @@
 use std::cmp::Ordering;
 
 use indexmap::IndexSet;
-use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::gate;
-use crate::{catalog::Unknowns, sandbox, tenant::View};
+use crate::{
+    catalog::Unknowns,
+    intl::Intl,
+    sandbox::{self, answer},
+    tenant::View,
+};
 
 pub struct Services {
     view: View,
+    intl: Intl,
 }
 
 impl Services {
     pub fn new(view: View) -> Self {
-        Self { view }
+        Self { view, intl: Intl::default() }
     }
 
     fn exists(&self, name: &str) -> bool {
@@ -37,19 +42,13 @@ impl sandbox::Services for Services {
             "names" => answer(question, |prefix: String| {
                 Ok(self.view.offer.members(&prefix).map(str::to_owned).collect::<IndexSet<_>>())
             }),
+            _ if topic.starts_with("intl.") => self.intl.values.ask(topic, question),
+            _ if topic.starts_with("date.") => self.intl.dates.ask(topic, question),
             _ => Err(format!("There is no service `{topic}`")),
         }
     }
 
-    fn collate(&self, _: u32, _: &[u8], _: &[u8]) -> Option<Ordering> {
-        None
+    fn collate(&self, collator: u32, a: &[u8], b: &[u8]) -> Option<Ordering> {
+        self.intl.values.collate(collator, a, b)
     }
-}
-
-fn answer<Q: DeserializeOwned, A: Serialize>(
-    question: &str,
-    respond: impl FnOnce(Q) -> Result<A, String>,
-) -> Result<String, String> {
-    let question = serde_json::from_str(question).map_err(|error| format!("Invalid input: {error}"))?;
-    serde_json::to_string(&respond(question)?).map_err(|error| error.to_string())
 }

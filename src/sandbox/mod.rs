@@ -11,6 +11,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use bytes::Bytes;
+use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::Semaphore;
 use wasmtime::{
     Cache, CacheConfig, Config, Enabled, Engine, InstanceAllocationStrategy, InstancePre, Linker, Module,
@@ -100,6 +101,15 @@ pub trait Services: Send {
 
     /// Compares two UTF-8 strings, or gives `None` for a collator that was never made.
     fn collate(&self, collator: u32, a: &[u8], b: &[u8]) -> Option<std::cmp::Ordering>;
+}
+
+/// Answers a question that is JSON with JSON.
+pub fn answer<Q: DeserializeOwned, A: Serialize>(
+    question: &str,
+    respond: impl FnOnce(Q) -> Result<A, String>,
+) -> Result<String, String> {
+    let question = serde_json::from_str(question).map_err(|error| format!("Invalid input: {error}"))?;
+    serde_json::to_string(&respond(question)?).map_err(|error| error.to_string())
 }
 
 impl Sandbox {

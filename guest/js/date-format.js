@@ -1,0 +1,3 @@
+// `Intl.DateTimeFormat` and the date methods that use it.
+
+import "./intl.js";

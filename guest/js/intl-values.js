@@ -1,0 +1,3 @@
+// `Intl` for strings and numbers.
+
+import "./intl.js";

@@ -1,0 +1,4 @@
+async () => {
+  const error = new Error("stock is short");
+  return [error.stack.split("\n")[0], JSON.stringify(error), Object.getOwnPropertyNames(error).sort()];
+};

@@ -1,0 +1,3 @@
+async () => {
+  return Array.from({ length: 41 }, (_, i) => 10 ** (i - 15));
+};

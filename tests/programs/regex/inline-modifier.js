@@ -1,0 +1,3 @@
+async () => {
+  return ["sku-AB", "SKU-AB", "sku-ab"].map((code) => /^(?i:sku)-[A-Z]+$/.test(code));
+};

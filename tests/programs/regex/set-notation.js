@@ -1,0 +1,3 @@
+async () => {
+  return ["Zoë Müller-Åberg".match(/[\p{L}--[a-zA-Z]]/gv), "thanks 👍🏽 🇩🇪".match(/\p{RGI_Emoji}/gv)];
+};

@@ -10,12 +10,21 @@ set -euo pipefail
 cd "$(dirname "$0")"
 target_dir="${CARGO_TARGET_DIR:-$PWD/../target}/guest"
 
+if [ ! rquickjs-sys/quickjs/quickjs.c -nt quickjs.sed ]; then
+  version=0.12.2
+  (cd / && cargo info "rquickjs-sys@$version" >/dev/null)
+  published=("${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"rquickjs-sys-$version")
+  rm -rf rquickjs-sys
+  cp -R "${published[0]}" rquickjs-sys
+  sed -f quickjs.sed "${published[0]}/quickjs/quickjs.c" >rquickjs-sys/quickjs/quickjs.c
+fi
+
 guest_cargo() (
   flags=(-Clink-arg=-zstack-size=8388608 "-Ctarget-feature=+simd128"
     "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}/registry/src=" "--remap-path-prefix=$PWD=guest")
   # The registry's folder name would otherwise end up in panic messages.
   for registry in "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/; do flags+=("--remap-path-prefix=$registry="); done
-  export CFLAGS_wasm32_wasip1="-mbulk-memory -mnontrapping-fptoint -msimd128"
+  export CFLAGS_wasm32_wasip1="-mbulk-memory -mnontrapping-fptoint -msimd128 -ffile-prefix-map=$target_dir=target"
   options=()
   if [ -n "${GUEST_RUST:-}" ]; then
     sysroot="--target=wasm32-wasi -isystem /usr/include/wasm32-wasi"
@@ -39,5 +48,5 @@ cargo run --manifest-path ../Cargo.toml --example snapshot -- \
   "$target_dir/wasm32-wasip1/release/errand_guest.wasm" js ../src/sandbox/guest.wasm
 
 # tests/it/guest.rs checks these hashes, and that no source is missing from the list.
-find Cargo.toml Cargo.lock build.sh snapshot.rs src js program/Cargo.toml program/src -type f ! -name tests.rs |
+find Cargo.toml Cargo.lock build.sh quickjs.sed snapshot.rs src js program/Cargo.toml program/src -type f ! -name tests.rs |
   LC_ALL=C sort | xargs shasum -a 256 >sources.sha256

@@ -1,5 +1,6 @@
 // The text for an error that ends a run: what went wrong, and where in the text as submitted.
 
+import { adviceFor } from "./globals.js";
 import { host } from "./host.js";
 import { inspect } from "./inspect.js";
 
@@ -10,7 +11,7 @@ const MOST_CALLERS = 2;
 export function describeThrown(thrown) {
   try {
     if (!(thrown instanceof Error)) return clip(typeof thrown === "string" ? thrown : inspect(thrown));
-    const [first, ...rest] = clip(headline(thrown)).split("\n");
+    const [first, ...rest] = (clip(headline(thrown)) + adviceFor(thrown)).split("\n");
     const inner = thrown instanceof AggregateError ? thrown.errors.slice(0, 3) : [thrown.cause ?? []].flat();
     const causes = inner.map(
       (cause) => `Caused by: ${clip(cause instanceof Error ? headline(cause) : inspect(cause))}`,

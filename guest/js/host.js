@@ -11,6 +11,8 @@
  * @property {(topic: string, question: string) => string} ask Throws a string when the host refuses.
  * @property {(text: string) => { run: Function, probes: string[] }} compile Throws a string for a refused program.
  * @property {(line: number, column: number) => string | undefined} locate
+ * @property {(array: unknown[], length: number, compare: Function) => void} sort
+ * @property {Record<string, (x: number) => number>} math
  * @property {(length: number) => Uint8Array} randomBytes
  * @property {(text: string) => Uint8Array} encode
  * @property {(utf8: Uint8Array, fatal: boolean) => string} decode
@@ -47,3 +49,6 @@ export function define(owner, members) {
     Object.defineProperty(owner, name, { value, writable: true, configurable: true, enumerable: false });
   }
 }
+
+/** @type {(message: string, name: string) => Error} */
+export const domError = (message, name) => new (Reflect.get(globalThis, "DOMException"))(message, name);

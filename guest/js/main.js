@@ -1,13 +1,17 @@
 // The handlers that `guest/src/lib.rs` calls for the host's events, and the end of a run.
 
 import { callsPending, codemode, forgetNames, importModule } from "./codemode.js";
+import "./clone.js";
 import "./console.js";
 import "./date-format.js";
 import "./intl-values.js";
+import "./encoding.js";
 import { describeThrown } from "./errors.js";
 import { ask, host } from "./host.js";
+import { addWhatIsMentioned, watchLoop } from "./like-v8.js";
 import { render } from "./result.js";
 import { timersPending } from "./timers.js";
+import "./url.js";
 
 export { failure, headers, reply } from "./codemode.js";
 export { timer } from "./timers.js";
@@ -35,6 +39,7 @@ export function start(resultLimit, text) {
     outcome = { kind: ERROR, text: report, notices: [] };
     return;
   }
+  addWhatIsMentioned(text);
   forgetNames(compiled.probes.filter((name) => !ask("exists", name)));
   run(compiled.run, resultLimit).catch(uncaught);
 }
@@ -44,7 +49,7 @@ export function start(resultLimit, text) {
  * @param {number} resultLimit
  */
 async function run(program, resultLimit) {
-  let value = await program(importModule, async (/** @type {string} */ path) => importModule(path));
+  let value = await program(importModule, async (/** @type {string} */ path) => importModule(path), watchLoop);
   if (typeof value === "function") value = await value(codemode);
   const rendered = value === undefined ? undefined : await render(value, resultLimit);
   outcome ??= rendered ? { kind: RESULT, ...rendered } : { kind: NOTHING, text: "", notices: [] };

@@ -13,7 +13,7 @@ const DEEPEST = 500;
  * @returns {Promise<{ text: string, notices: string[] }>}
  */
 export async function render(value, limit) {
-  /** @type {Map<Promise<unknown>, unknown>} */
+  /** @type {Map<object, unknown>} */
   const resolved = new Map();
   let pass = new Pass(resolved);
   let text = pass.stringify(value);
@@ -44,7 +44,7 @@ class Pass {
   #open = [];
   #resolved;
 
-  /** @param {Map<Promise<unknown>, unknown>} resolved */
+  /** @param {Map<object, unknown>} resolved */
   constructor(resolved) {
     this.#resolved = resolved;
   }
@@ -89,7 +89,9 @@ class Pass {
           throw new TypeError(`The result has a cycle: ${this.#path(key)} refers to an object that contains it`);
         }
         if (open.length >= DEEPEST) throw new RangeError(`The result is nested more than ${DEEPEST} deep`);
-        const written = asJson(original);
+        // An iterator can be read only once, and there may be another pass.
+        if (original instanceof Iterator && !this.#resolved.has(original)) this.#resolved.set(original, [...original]);
+        const written = this.#resolved.get(original) ?? asJson(original);
         open.push({ original, written, key });
         return written;
       }

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, ffi::CString as NulTerminated};
 
 use errand_program::{Program, excerpt, prepare};
-use javy::quickjs::{CString, Ctx, Error, Exception, Object, Result, TypedArray, Value, function::Func, qjs};
+use javy::quickjs::{CString, Ctx, Error, Exception, Object, Result, TypedArray, Value, Coerced, Function, function::{Func, Opt}, qjs};
 
 use crate::imports;
 
@@ -29,6 +29,14 @@ pub fn host<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
     )?;
     host.set("encode", Func::from(|ctx: Ctx<'js>, text: CString<'js>| TypedArray::<u8>::new_copy(ctx, bytes(&text))))?;
     host.set("decode", Func::from(decode))?;
+    host.set("sort", Func::from(sort))?;
+    // V8 and this library both descend from fdlibm, so they agree to the last digit where the C library does not.
+    let math = Object::new(ctx.clone())?;
+    let functions: [(_, fn(f64) -> f64); 5] = [("log", libm::log), ("log2", libm::log2), ("exp", libm::exp), ("sin", libm::sin), ("cos", libm::cos)];
+    for (name, function) in functions {
+        math.set(name, Func::from(move |x: Opt<Coerced<f64>>| function(x.0.map_or(f64::NAN, |x| x.0))))?;
+    }
+    host.set("math", math)?;
     Ok(host)
 }
 
@@ -48,6 +56,26 @@ fn decode<'js>(ctx: Ctx<'js>, utf8: TypedArray<'js, u8>, fatal: bool) -> Result<
         return Err(Exception::throw_type(&ctx, "The encoded data was not valid for encoding utf-8"));
     }
     string(&ctx, utf8)
+}
+
+/// Sorts the first `len` items of an array, which is left as it was if the comparator throws.
+fn sort<'js>(array: Object<'js>, len: u32, compare: Function<'js>) -> Result<()> {
+    let items = (0..len).map(|index| array.get(index)).collect::<Result<Vec<Value>>>()?;
+    let ctx = array.ctx();
+    let order = crate::sort::order(len, |a, b| {
+        let mut pair = [a, b].map(|index| items[index as usize].as_raw());
+        // SAFETY: the function and both items outlive the call. `Function::call` would double the cost of a sort.
+        let answer = unsafe {
+            let raw = qjs::JS_Call(ctx.as_raw().as_ptr(), compare.as_raw(), qjs::JS_UNDEFINED, 2, pair.as_mut_ptr());
+            Value::from_raw(ctx.clone(), raw)
+        };
+        match answer.as_number() {
+            Some(number) => Ok(number < 0.0),
+            None if answer.is_exception() => Err(Error::Exception),
+            None => answer.get().map(|Coerced::<f64>(number)| number < 0.0),
+        }
+    })?;
+    (0..len).zip(order).try_for_each(|(place, index)| array.set(place, items[index as usize].clone()))
 }
 
 /// A refusal is thrown as a bare string, for the prelude to wrap in the right kind of error.

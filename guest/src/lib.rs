@@ -5,6 +5,7 @@
 mod bindings;
 mod imports;
 mod loader;
+mod sort;
 
 use std::cell::OnceCell;
 

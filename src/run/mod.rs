@@ -8,6 +8,7 @@ mod outcome;
 mod quota;
 mod services;
 mod timers;
+mod web;
 
 use std::{sync::Arc, time::Duration};
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::gate;
+use super::{gate, web};
 use crate::{
     catalog::Unknowns,
     intl::Intl,
@@ -41,6 +41,23 @@ impl sandbox::Services for Services {
             "exists" => answer(question, |name: String| Ok(self.exists(&name))),
             "names" => answer(question, |prefix: String| {
                 Ok(self.view.offer.members(&prefix).map(str::to_owned).collect::<IndexSet<_>>())
+            }),
+            "import" => answer(question, |(path, _): (String, Option<String>)| {
+                Err::<(), _>(format!(
+                    "Cannot import `{path}`: there are no Node or npm modules. Use standard JavaScript and the functions under `codemode`"
+                ))
+            }),
+            "url.parse" => {
+                answer(question, |(input, base): (String, Option<String>)| web::parse_url(&input, base.as_deref()))
+            }
+            "url.set" => {
+                answer(question, |(href, part, value): (String, String, String)| web::set_url(&href, &part, &value))
+            }
+            "text.encoding" => {
+                answer(question, |label: String| web::encoding(&label).map(|it| it.name().to_lowercase()))
+            }
+            "text.decode" => answer(question, |(label, bytes, fatal, keep_mark): (String, Vec<u8>, _, _)| {
+                web::decode(&label, &bytes, fatal, keep_mark)
             }),
             _ if topic.starts_with("intl.") => self.intl.values.ask(topic, question),
             _ if topic.starts_with("date.") => self.intl.dates.ask(topic, question),

@@ -6,6 +6,7 @@
 
 mod calls;
 mod edits;
+mod engine;
 mod enums;
 mod fence;
 mod modules;
@@ -26,7 +27,7 @@ use survey::Survey;
 
 /// A program that is ready to run.
 pub struct Program {
-    /// An async function of `(__import, __importLater)`. If it resolves to a function, that is the entry point.
+    /// An async function of `(__import, __importLater, __watchLoop)`. If it resolves to a function, that is the entry point.
     pub js: String,
     /// The calls that are sure to be made, and sure to end the program if they fail.
     pub certain_calls: Vec<CertainCall>,
@@ -80,8 +81,11 @@ fn parse<'a>(allocator: &'a Allocator, code: &'a str) -> Result<ast::Program<'a>
     let attempt = |source_type: SourceType| {
         let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
         let parsed = Parser::new(allocator, code, source_type.with_module(true)).with_options(options).parse();
-        // A nameless `async function () {}` is an accepted shape, and the parser recovers from it.
-        match parsed.diagnostics.iter().find(|error| error.message != "Expected function name") {
+        // A nameless `async function () {}` at the top level is an accepted shape, and the parser recovers from it.
+        let nameless = parsed.program.body.iter().filter(|statement| shape::is_nameless_function(statement)).count();
+        let (missing_names, others): (Vec<_>, Vec<_>) =
+            parsed.diagnostics.iter().partition(|error| error.message == "Expected function name");
+        match others.first().or(missing_names.get(nameless)) {
             None => Ok(parsed.program),
             Some(error) => {
                 let label = error.labels.iter().find(|label| label.primary()).or(error.labels.first());
@@ -112,11 +116,13 @@ fn build(tree: &ast::Program, added: Option<Range<usize>>) -> Result<Program, Pr
     }
     typescript::erase(tree, &mut edits)?;
     modules::rewrite(tree, &survey, &mut edits)?;
-    let shape = shape::recognise(tree, &survey, &mut edits);
+    engine::adapt(tree, &mut edits)?;
+    let shape = shape::recognise(tree, &survey, &mut edits)?;
     let mut certain_calls = if survey.shadows_codemode { Vec::new() } else { calls::certain(tree, shape.entry) };
 
     let ending = format!("\n;{}}})", shape.ending);
-    let (js, mut origins) = edits.apply(tree.source_text, "(async (__import, __importLater) => {\n", &ending);
+    let (js, mut origins) =
+        edits.apply(tree.source_text, "(async (__import, __importLater, __watchLoop) => {\n", &ending);
     if let Some(added) = added {
         certain_calls.retain(|call| call.offset < added.start);
         origins.forget(added);

@@ -17,8 +17,12 @@ pub fn rewrite(tree: &Program, survey: &Survey, edits: &mut Edits) -> Result<(),
                 edits.replace(Span::new(export.span.start, export.declaration.span().start), ";");
             }
             Statement::ExportNamedDeclaration(export) => edits.replace(export.span, ";"),
-            Statement::ExportAllDeclaration(_) | Statement::ExportFromDeclaration(_) => {
-                return Err(Problem::new("A program cannot re-export a module", statement.span().start));
+            Statement::ExportDefaultDeclaration(_) => {}
+            _ if statement.is_module_declaration() => {
+                return Err(Problem::new(
+                    "A program cannot export this way. Use `export default`",
+                    statement.span().start,
+                ));
             }
             _ => {}
         }

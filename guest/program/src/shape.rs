@@ -6,7 +6,7 @@
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
-use crate::{edits::Edits, survey::Survey, typescript::is_type_only};
+use crate::{Problem, edits::Edits, survey::Survey, typescript::is_type_only};
 
 pub const RETURN: &str = ";return ";
 const BIND_ENTRY: &str = ";var __entry = ";
@@ -33,7 +33,7 @@ struct Declared<'t, 'a> {
     body: Body<'t, 'a>,
 }
 
-pub fn recognise<'t, 'a>(tree: &'t Program<'a>, survey: &Survey, edits: &mut Edits) -> Shape<'t, 'a> {
+pub fn recognise<'t, 'a>(tree: &'t Program<'a>, survey: &Survey, edits: &mut Edits) -> Result<Shape<'t, 'a>, Problem> {
     let statements = tree.body.as_slice();
     let declared: Vec<_> = statements.iter().flat_map(declared_functions).collect();
     let resolve = |value: &'t Expression<'a>| match value.get_inner_expression() {
@@ -41,16 +41,22 @@ pub fn recognise<'t, 'a>(tree: &'t Program<'a>, survey: &Survey, edits: &mut Edi
         value => body_of(value),
     };
 
-    let marked = statements.iter().rev().find(|statement| default_export(statement).is_some());
-    if let Some(statement) = marked.or_else(|| statements.iter().rev().find(|statement| stands_alone(statement))) {
+    let exported: Vec<_> = statements.iter().filter(|statement| default_export(statement).is_some()).collect();
+    let alone: Vec<_> = statements.iter().filter(|statement| stands_alone(statement)).collect();
+    let marked = [exported, alone].concat();
+    if let Some(second) = marked.get(1) {
+        let message = "The text has several programs. Send one function, and give any helpers names";
+        return Err(Problem::new(message, second.span().start));
+    }
+    if let Some(&statement) = marked.first() {
         let value = default_export(statement).unwrap_or(statement.span());
         let head = Span::new(statement.span().start, value.start);
         if let Some(function) = declared.iter().find(|function| function.span == value) {
             edits.erase(head);
-            return Shape { ending: format!("return {}", function.name), entry: Some(function.body) };
+            return Ok(Shape { ending: format!("return {}", function.name), entry: Some(function.body) });
         }
         edits.replace(head, BIND_ENTRY);
-        edits.insert(statement.span().end, ";");
+        edits.close(statement.span().end, ";");
         let entry = match statement {
             Statement::ExpressionStatement(statement) => body_of(&statement.expression),
             Statement::FunctionDeclaration(function) => block_of(function),
@@ -60,7 +66,7 @@ pub fn recognise<'t, 'a>(tree: &'t Program<'a>, survey: &Survey, edits: &mut Edi
             },
             _ => None,
         };
-        return Shape { ending: RETURN_ENTRY.into(), entry };
+        return Ok(Shape { ending: RETURN_ENTRY.into(), entry });
     }
 
     if !survey.returns_at_top_level && statements.iter().all(only_declares_or_logs) {
@@ -69,7 +75,7 @@ pub fn recognise<'t, 'a>(tree: &'t Program<'a>, survey: &Survey, edits: &mut Edi
         let unused_run = || by_name("run").filter(|it| !it.takes_arguments || !survey.uses_outside(it.name, it.span));
         let main_was_called = survey.uses_at_top_level("main");
         if let Some(function) = by_name("main").or_else(unused_run).or_else(unused).filter(|_| !main_was_called) {
-            return Shape { ending: format!("return {}", function.name), entry: Some(function.body) };
+            return Ok(Shape { ending: format!("return {}", function.name), entry: Some(function.body) });
         }
     }
 
@@ -83,7 +89,7 @@ pub fn recognise<'t, 'a>(tree: &'t Program<'a>, survey: &Survey, edits: &mut Edi
             value => resolve(value),
         }
     });
-    Shape { ending: String::new(), entry }
+    Ok(Shape { ending: String::new(), entry })
 }
 
 /// Makes the statements return their last value. Gives that expression, unless it is in a branch.
@@ -98,7 +104,10 @@ fn last_value<'t, 'a>(statements: &'t [Statement<'a>], edits: &mut Edits) -> Opt
             edits.insert(statement.span.start, RETURN);
             return Some(&statement.expression);
         }
-        Statement::BlockStatement(block) if is_object(block) => edits.insert(block.span.start, RETURN),
+        Statement::BlockStatement(block) if is_object(block) => {
+            edits.insert(block.span.start, RETURN);
+            edits.replace(Span::sized(block.span.end - 1, 1), "};");
+        }
         Statement::BlockStatement(block) => drop(last_value(&block.body, edits)),
         Statement::TryStatement(statement) => {
             last_value(&statement.block.body, edits);
@@ -156,9 +165,12 @@ fn default_export(statement: &Statement) -> Option<Span> {
 fn stands_alone(statement: &Statement) -> bool {
     match statement {
         Statement::ExpressionStatement(statement) => body_of(&statement.expression).is_some(),
-        Statement::FunctionDeclaration(function) => function.id.is_none(),
-        _ => false,
+        statement => is_nameless_function(statement),
     }
+}
+
+pub fn is_nameless_function(statement: &Statement) -> bool {
+    matches!(statement, Statement::FunctionDeclaration(function) if function.id.is_none())
 }
 
 fn only_declares_or_logs(statement: &Statement) -> bool {

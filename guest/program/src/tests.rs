@@ -53,7 +53,7 @@ const PIECES: &[&str] = &[
     "export default ", "import a, { b } from 'm'", "import('m')", "module.exports = ", "enum E { A, B = A + 1, 'c-d' }",
     "type T = {}", "interface I {}", "declare const d: T", "namespace N {}", "abstract class A { abstract m(): T }",
     "class C<T> extends D<T> implements I { private x?: T; constructor(readonly y: T) { super() } }", "{ a: 1, b: 2 }",
-    "{ a, b }", "if (x) ", "else ", "try {} catch (e: any) {}", "for (const v of x) ", "l: ", "#!/bin/node\n",
+    "{ a, b }", "if (x) ", "else ", "try {} catch (e: any) {}", "for (const v of x) ", "for await (const v of x as T) ", "l: ", "#!/bin/node\n",
 ];
 
 proptest! {

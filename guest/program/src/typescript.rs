@@ -8,7 +8,7 @@ use oxc_syntax::scope::ScopeFlags;
 use crate::{Problem, edits::Edits, enums};
 
 pub fn erase(tree: &Program, edits: &mut Edits) -> Result<(), Problem> {
-    let mut eraser = Eraser { source: tree.source_text, edits, problem: None };
+    let mut eraser = Eraser { source: tree.source_text, edits, problem: None, depth: 0 };
     eraser.visit_program(tree);
     eraser.problem.map_or(Ok(()), Err)
 }
@@ -39,6 +39,8 @@ struct Eraser<'e, 'a> {
     source: &'a str,
     edits: &'e mut Edits,
     problem: Option<Problem>,
+    /// How many statements enclose the one being visited.
+    depth: usize,
 }
 
 impl Eraser<'_, '_> {
@@ -83,7 +85,13 @@ impl<'a> Visit<'a> for Eraser<'_, 'a> {
         if is_type_only(it) {
             return self.edits.replace(it.span(), ";");
         }
+        if self.depth > 0 && it.is_module_declaration() {
+            let message = "`import` and `export` belong at the top level. Inside a function, use `await import(...)`";
+            self.problem.get_or_insert(Problem::new(message, it.span().start));
+        }
+        self.depth += 1;
         walk::walk_statement(self, it);
+        self.depth -= 1;
     }
 
     fn visit_declaration(&mut self, it: &Declaration<'a>) {
@@ -135,7 +143,7 @@ impl<'a> Visit<'a> for Eraser<'_, 'a> {
     fn visit_ts_type_assertion(&mut self, it: &TSTypeAssertion<'a>) {
         self.edits.replace(Span::new(it.span.start, it.expression.span().start), "(");
         self.visit_expression(&it.expression);
-        self.edits.insert(it.span.end, ")");
+        self.edits.close(it.span.end, ")");
     }
 
     /// Without its type, `x as T` on one line and `[1].map(f)` on the next would run together.

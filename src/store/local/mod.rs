@@ -100,6 +100,13 @@ impl Cluster {
         };
         // Not in the data folder, since a socket's path holds only about 100 bytes.
         let sockets = Path::new("/tmp").join(format!("errand-{}", uuid::Uuid::new_v4().simple()));
+        // The link also lets a start remove the folder that a killed Errand left.
+        let link = folder.join("sockets");
+        if let Ok(old) = fs::read_link(&link) {
+            fs::remove_dir(old).ok();
+            fs::remove_file(&link)?;
+        }
+        std::os::unix::fs::symlink(&sockets, link)?;
         let log = folder.join("postgres.log");
         File::create(&log)?;
         let cluster = Self { programs: programs::find(major).await?, data, sockets, log, owner, _lock: lock };

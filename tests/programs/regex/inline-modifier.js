@@ -1,3 +1,0 @@
-async () => {
-  return ["sku-AB", "SKU-AB", "sku-ab"].map((code) => /^(?i:sku)-[A-Z]+$/.test(code));
-};

@@ -38,3 +38,17 @@ pub fn one_line(text: &str) -> String {
 pub fn sha256_hex(bytes: &[u8]) -> String {
     aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes).as_ref().iter().map(|it| format!("{it:02x}")).collect()
 }
+
+/// A one-line summary, from the description if need be, and what the description adds to it.
+pub fn summary_and_rest(summary: &str, description: &str) -> (String, String) {
+    const LONGEST_SUMMARY: usize = 160;
+    const LONGEST_DESCRIPTION: usize = 1000;
+    let first_paragraph = description.split("\n\n").next().unwrap_or_default();
+    let first_sentence = first_paragraph.split_inclusive(". ").next().unwrap_or_default();
+    let summary = one_line(if summary.is_empty() { first_sentence } else { summary });
+    let description = one_line(&clip(description, LONGEST_DESCRIPTION));
+    let (summary, full) = (clip(&summary, LONGEST_SUMMARY).into_owned(), description.as_str());
+    let rest = full.strip_prefix(summary.trim_end_matches('.')).filter(|rest| rest.is_empty() || rest.starts_with('.'));
+    let description = rest.map_or(full, |rest| rest.trim_start_matches('.').trim_start()).to_owned();
+    (summary, description)
+}

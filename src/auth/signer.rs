@@ -49,6 +49,11 @@ impl Signer {
         Ok(jsonwebtoken::encode(&header, &all, &self.key)?)
     }
 
+    /// A token with no subject, with which Errand lists an MCP server's tools.
+    pub fn as_server(&self, audience: &str) -> Result<String> {
+        self.sign(&json!({ "aud": audience, "token_use": UPSTREAM_USE }), 2 * SPARE_SECONDS)
+    }
+
     pub fn on_behalf(&self, caller: &Caller, audience: &str) -> Result<String> {
         let user = &caller.principal;
         let mut claims = json!({

@@ -15,7 +15,6 @@ use crate::{
     document,
     run::Runner,
     sandbox::{self, Sandbox},
-    source::Route,
 };
 
 pub async fn run(sources: &Sources, program: &Path) -> Result<ExitCode> {
@@ -41,9 +40,8 @@ pub async fn run(sources: &Sources, program: &Path) -> Result<ExitCode> {
 pub async fn functions(sources: &Sources, as_json: bool) -> Result<()> {
     let view = sources.open(Purpose::Show).await?.view;
     let rows = view.offer.entries().map(|entry| {
-        match &view.revision.sources[entry.shelf_number].import.routes[entry.number] {
-            Route::Http(operation) => (entry, Some(&operation.method), Some(&operation.path)),
-        }
+        let operation = view.revision.sources[entry.shelf_number].import.routes[entry.number].operation();
+        (entry, operation.map(|it| &it.method), operation.map(|it| &it.path))
     });
     let mut out = io::BufWriter::new(io::stdout());
     if as_json {

@@ -47,6 +47,9 @@ enum Command {
         /// A tenant file to apply before listening
         #[arg(long, env = "ERRAND_APPLY", value_name = "FILE", value_delimiter = ',')]
         apply: Vec<PathBuf>,
+        /// Fetch this source's catalog again while applying, or with '*' every source's
+        #[arg(long, env = "ERRAND_REFRESH", value_name = "SOURCE", value_delimiter = ',', requires = "apply")]
+        refresh: Vec<String>,
         #[command(flatten)]
         settings: Box<Settings>,
     },
@@ -101,10 +104,11 @@ pub fn main() -> ExitCode {
 async fn execute(command: Command) -> Result<ExitCode> {
     match command {
         Command::Demo { listen, data_dir, json } => demo::serve(listen, data_dir, json, termination()?).await?,
-        Command::Serve { apply, settings } => {
+        Command::Serve { apply, refresh, settings } => {
             let server = Server::prepare(*settings, Clock::default()).await?;
             for path in &apply {
-                let tenant = server.app.apply_file(path).await?;
+                let (tenant, changes) = server.app.apply_file(path, &refresh).await?;
+                changes.iter().for_each(|(source, changes)| tracing::info!("source `{source}`: {changes}"));
                 tracing::info!("applied {}: {}", path.display(), server.app.mcp_url(&tenant));
             }
             let origin = server.app.origin.clone();

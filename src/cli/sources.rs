@@ -16,7 +16,7 @@ use crate::{
     policy::{GrantSpec, MembersSpec, RoleSpec},
     principal::Principal,
     source::{Auth, Environment, Secret, SourceSpec, load::as_url},
-    tenant::{Definition, Revision, TenantFile, TenantId, TenantSpec, View},
+    tenant::{Definition, Plan, Revision, TenantFile, TenantId, TenantSpec, View},
 };
 
 #[derive(clap::Args)]
@@ -103,7 +103,8 @@ impl Sources {
                 .values_mut()
                 .for_each(|source| drop(source.auth.take_if(|auth| matches!(auth, Auth::SignedJwt { .. }))));
         }
-        let mut definition = Definition::import(spec, Some(folder), &environment(&hosts)?).await?;
+        let mut definition =
+            Definition::import(spec, &Plan { folder: Some(folder), ..Plan::default() }, &environment(&hosts)?).await?;
         definition.warnings().for_each(|warning| eprintln!("warning: {warning}"));
         // The server in the user's own document counts as named by them. That in a fetched one does not.
         let own =
@@ -160,7 +161,10 @@ fn named_urls(source: &SourceSpec) -> Vec<String> {
     } else {
         None
     };
-    [source.openapi.clone(), source.base_url.clone(), token_url].into_iter().flatten().collect()
+    [source.openapi.clone(), source.base_url.clone(), source.mcp.clone().map(String::from), token_url]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn host(url: &str) -> Option<String> {

@@ -5,7 +5,7 @@ mod routes;
 mod settings;
 mod tenants;
 
-use std::{net::SocketAddr, path::Path, sync::Arc};
+use std::{collections::BTreeMap, net::SocketAddr, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
@@ -24,9 +24,9 @@ use crate::{
     egress::{Egress, Reach, system_resolver},
     run::Runner,
     sandbox::{self, Sandbox},
-    source::Environment,
+    source::{Changes, Environment},
     store::{MasterKey, Store, local::LocalPostgres},
-    tenant::{Definition, TenantFile, TenantId},
+    tenant::{Definition, Plan, TenantFile, TenantId},
 };
 
 const BACKLOG: u32 = 8192;
@@ -133,12 +133,17 @@ impl App {
         format!("{}/t/{tenant}/mcp", self.origin)
     }
 
-    /// Applies one of the operator's own tenant files.
-    pub async fn apply_file(&self, path: &Path) -> Result<TenantId> {
+    /// Applies one of the operator's own tenant files, and gives what that changed in its catalogs.
+    pub async fn apply_file(&self, path: &Path, refresh: &[String]) -> Result<(TenantId, BTreeMap<String, Changes>)> {
         let file = TenantFile::open(path)?;
         let spec = file.spec(&|name| std::env::var(name).ok())?;
-        let applied =
-            async { self.apply(&Definition::import(spec, Some(file.folder()), &self.environment).await?).await };
+        let applied = async {
+            let id = spec.tenant.clone().context("a server needs the tenant's name").at("tenant")?;
+            let current = self.store.tenant(&id).load().await?.map(|stored| stored.definition);
+            let plan = Plan { folder: Some(file.folder()), current: current.as_ref(), refresh };
+            let definition = Definition::import(spec, &plan, &self.environment).await?;
+            Ok((self.apply(&definition).await?, definition.catalog_changes(&current.unwrap_or_default())))
+        };
         applied.await.map_err(|error| file.locate(error))
     }
 

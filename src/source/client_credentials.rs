@@ -86,8 +86,8 @@ impl TokenSource {
         if !head.status.is_success() {
             bail!("HTTP {} {}", head.status.as_u16(), clip(reply["error"].as_str().unwrap_or_default(), 40));
         }
-        let mut presented = self.base.clone();
-        presented.bearer(reply["access_token"].as_str().context("the reply has no `access_token`")?)?;
+        let presented =
+            self.base.with_bearer(reply["access_token"].as_str().context("the reply has no `access_token`")?)?;
         let life = &reply["expires_in"];
         let seconds = life.as_u64().or_else(|| life.as_str()?.parse().ok()).unwrap_or(USUAL_LIFE_SECONDS);
         Ok((presented, Duration::from_secs(seconds.min(86_400))))

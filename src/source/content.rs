@@ -25,6 +25,11 @@ impl Content {
         Self { bytes: text.into(), is_json: false }
     }
 
+    /// Text that reaches the program parsed if it is JSON.
+    pub fn maybe_json(text: String) -> Self {
+        Self { bytes: text.into(), is_json: true }
+    }
+
     /// Puts quotes around each integer that JavaScript would round.
     pub fn with_exact_integers(self) -> Self {
         let long =

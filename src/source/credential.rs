@@ -28,19 +28,29 @@ pub enum Credential {
     Signed { base: Presented, signer: Arc<Signer>, audience: String },
 }
 
+/// A header or variable such as an API version is no credential, and must not be blanked in replies.
+fn names_a_secret(name: &str) -> bool {
+    ["auth", "token", "key", "secret", "cookie", "password"].iter().any(|word| name.to_lowercase().contains(word))
+}
+
 impl Presented {
+    /// Equal for equal credentials of one source.
+    pub fn fingerprint(&self) -> Vec<u8> {
+        self.headers.get(header::AUTHORIZATION).map(|it| it.as_bytes().to_vec()).unwrap_or_default()
+    }
+
     /// The part of a source's credential that never changes.
     pub fn fixed(spec: &SourceSpec, secrets: &Secrets) -> Result<Self> {
         let mut fixed = Self::default();
         for (name, value) in &spec.headers {
-            let lower = name.to_lowercase();
-            let is_secret =
-                ["auth", "token", "key", "secret", "cookie", "password"].iter().any(|it| lower.contains(it));
             let added = value.reveal(secrets).and_then(|value| {
-                fixed.watch(value.split_whitespace().last().filter(|_| is_secret).unwrap_or_default());
+                fixed.watch(value.split_whitespace().last().filter(|_| names_a_secret(name)).unwrap_or_default());
                 fixed.header(name, value)
             });
             added.at(format_args!("headers.{name}"))?;
+        }
+        for (_, value) in spec.env.iter().filter(|(name, _)| names_a_secret(name)) {
+            fixed.watch(value.reveal(secrets).at("env")?);
         }
         spec.auth.as_ref().map_or(Ok(()), |auth| fixed.add(auth, secrets)).at("auth")?;
         Ok(fixed)
@@ -69,7 +79,12 @@ impl Presented {
         Ok(())
     }
 
-    pub fn bearer(&mut self, token: &str) -> Result<()> {
+    pub fn with_bearer(&self, token: &str) -> Result<Self> {
+        let mut presented = self.clone();
+        presented.bearer(token).map(|()| presented)
+    }
+
+    fn bearer(&mut self, token: &str) -> Result<()> {
         ensure!(!token.is_empty(), "the token is empty");
         self.watch(token);
         self.header(header::AUTHORIZATION.as_str(), &format!("Bearer {token}"))
@@ -137,16 +152,18 @@ impl Credential {
         })
     }
 
-    pub async fn present(&self, source: &str, caller: &Caller) -> Result<Arc<Presented>> {
+    /// For importing the source, when no user is calling.
+    pub async fn present_as_server(&self) -> Result<Arc<Presented>> {
         match self {
             Self::Static(fixed) => Ok(fixed.clone()),
             Self::ClientCredentials(tokens) => tokens.current().await,
-            Self::Signed { base, signer, audience } => caller.once_per_run(source, audience, || {
-                let mut presented = base.clone();
-                presented.bearer(&signer.on_behalf(caller, audience)?)?;
-                Ok(presented)
-            }),
+            Self::Signed { base, signer, audience } => base.with_bearer(&signer.as_server(audience)?).map(Arc::new),
         }
+    }
+
+    pub async fn present(&self, source: &str, caller: &Caller) -> Result<Arc<Presented>> {
+        let Self::Signed { base, signer, audience } = self else { return self.present_as_server().await };
+        caller.once_per_run(source, audience, || base.with_bearer(&signer.on_behalf(caller, audience)?))
     }
 
     /// Takes note that the upstream refused a credential. Gives whether a fresh one may do better.

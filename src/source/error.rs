@@ -47,15 +47,17 @@ impl CallError {
 }
 
 /// How one try at a call failed, which decides whether to try again.
+#[derive(Debug, thiserror::Error)]
 pub enum Attempt {
     /// No connection was made, so nothing was sent.
+    #[error("{0}")]
     Unreachable(String),
     /// The request may have arrived.
+    #[error("{0}")]
     Interrupted(String),
-    Answered {
-        error: CallError,
-        headers: Box<HeaderMap>,
-    },
+    #[error("{}", error.message)]
+    Answered { error: CallError, headers: Box<HeaderMap> },
+    #[error("{}", .0.message)]
     Final(CallError),
 }
 

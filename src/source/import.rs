@@ -36,6 +36,23 @@ pub struct Import {
 #[serde(rename_all = "snake_case")]
 pub enum Route {
     Http(Operation),
+    Tool(ToolRoute),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolRoute {
+    /// As the server knows it.
+    pub name: String,
+    /// Whether the server wants some arguments repeated as headers.
+    pub mirrors_headers: bool,
+    /// Arguments that an admin has set.
+    pub fixed: serde_json::Map<String, Value>,
+}
+
+impl Route {
+    pub fn operation(&self) -> Option<&Operation> {
+        if let Self::Http(operation) = self { Some(operation) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,9 +71,10 @@ impl Import {
     /// The import as the source's settings change it. A setting that touches nothing is an error.
     pub fn customised(self: &Arc<Self>, spec: &SourceSpec) -> Result<Arc<Self>> {
         let ours = our_parameters(spec);
-        let touches_ours = self.routes.iter().any(|Route::Http(operation)| {
-            operation.parameters.iter().any(|it| ours.contains(&(it.place, it.name.to_lowercase())))
-        });
+        let touches_ours =
+            self.routes.iter().filter_map(Route::operation).any(|operation| {
+                operation.parameters.iter().any(|it| ours.contains(&(it.place, it.name.to_lowercase())))
+            });
         if spec.include.is_empty()
             && spec.exclude.is_empty()
             && spec.fixed.is_empty()
@@ -91,11 +109,12 @@ impl Import {
                 continue;
             }
             let (mut function, mut route) = (function.clone(), route.clone());
-            let Route::Http(operation) = &mut route;
-            for parameter in
-                operation.parameters.extract_if(.., |it| ours.contains(&(it.place, it.name.to_lowercase())))
-            {
-                function.input.properties.shift_remove(&parameter.argument);
+            if let Route::Http(operation) = &mut route {
+                for parameter in
+                    operation.parameters.extract_if(.., |it| ours.contains(&(it.place, it.name.to_lowercase())))
+                {
+                    function.input.properties.shift_remove(&parameter.argument);
+                }
             }
             let mut changes: Vec<_> = spec.functions.iter().filter(|(key, _)| pattern::matches(key, name)).collect();
             // The function's own entry has the last word.
@@ -154,11 +173,18 @@ fn apply(change: &FunctionSpec, function: &mut Function, route: &mut Route) -> R
 
 /// Takes an argument away from the model and gives it a value. Gives whether the function had it.
 fn fix(function: &mut Function, route: &mut Route, key: &str, value: &Value) -> bool {
-    let Route::Http(operation) = route;
-    let is_whole_body = key == "body" && operation.body.as_ref().is_some_and(|it| it.placement == Placement::Whole);
+    let body = route.operation().and_then(|operation| operation.body.as_ref());
+    let is_whole_body = key == "body" && body.is_some_and(|it| it.placement == Placement::Whole);
     if is_whole_body || function.input.properties.shift_remove(key).is_none() {
         return false;
     }
+    let operation = match route {
+        Route::Http(operation) => operation,
+        Route::Tool(tool) => {
+            tool.fixed.insert(key.to_owned(), value.clone());
+            return true;
+        }
+    };
     match (operation.parameters.iter_mut().find(|it| it.argument == key), &mut operation.body) {
         (Some(parameter), _) => {
             parameter.fixed = true;

@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use url::Url;
 
 use super::{
     Environment, Import, Secrets, SourceSpec,
-    credential::Presented,
+    credential::{Credential, Presented},
+    mcp,
     openapi::{self, Origin, bundle},
 };
-use crate::document::At;
+use crate::document::{At, LARGEST_DOCUMENT};
 
 /// The URL, if that is what a source's `openapi` is.
 pub fn as_url(location: &str) -> Option<Url> {
@@ -24,7 +25,12 @@ pub async fn import(
     folder: Option<&Path>,
     environment: &Environment,
 ) -> Result<Import> {
-    let location = spec.openapi.as_deref().context("a source needs `openapi`")?;
+    spec.check_kind()?;
+    let Some(location) = &spec.openapi else {
+        ensure!(spec.command.is_none() || folder.is_some(), "only the operator's own files may name a `command`");
+        let server = mcp::Server::new(spec, secrets, LARGEST_DOCUMENT, &environment.egress)?;
+        return server.import(&Credential::new(spec, secrets, environment)?.present_as_server().await?).await;
+    };
     // A document behind the API's own login gets the API's credential. One on another origin does not.
     let remote = as_url(location);
     let api = spec.base_url.as_deref().and_then(as_url).or(remote.clone());

@@ -3,6 +3,7 @@
 //! To add a kind of source, add a [`Route`], a way to import it in [`load`], and a [`Backend`].
 
 mod breaker;
+mod changes;
 mod client_credentials;
 mod content;
 mod credential;
@@ -10,6 +11,7 @@ mod error;
 pub mod http;
 mod import;
 pub mod load;
+mod mcp;
 pub mod openapi;
 mod spec;
 
@@ -26,11 +28,12 @@ use tokio::{sync::Semaphore, time::Instant};
 use uuid::Uuid;
 
 use breaker::Breaker;
+pub use changes::Changes;
 pub use content::Content;
 use credential::{Credential, Presented};
 use error::{Attempt, outcome_unknown};
 pub use error::{CallError, Code};
-pub use import::{Import, Route, Skipped};
+pub use import::{Import, Route, Skipped, ToolRoute};
 pub use spec::{Auth, FunctionSpec, Secret, Secrets, SourceSpec};
 
 use crate::{
@@ -39,10 +42,10 @@ use crate::{
     clock::Clock,
     document::At,
     egress::{Allowance, Egress, Held},
+    limits::Limits,
     principal::Principal,
 };
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// The waits before a read's second and third tries, where the upstream names none.
 const BACKOFF: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 
@@ -99,6 +102,7 @@ pub struct Source {
 enum Backend {
     /// Without a usable base URL, functions can be listed but not called.
     Http(Result<http::Target>),
+    Mcp(mcp::Server),
 }
 
 impl Caller {
@@ -123,22 +127,27 @@ impl Caller {
 }
 
 impl Source {
-    /// `import` is already customised. At most `most_calls` are made at once, or fewer if the spec says so.
+    /// `import` is already customised.
     pub fn new(
         name: &str,
         spec: &SourceSpec,
         import: Arc<Import>,
         secrets: &Secrets,
-        most_calls: u64,
+        limits: &Limits,
         environment: &Environment,
     ) -> Result<Self> {
+        let backend = match spec.mcp.is_some() || spec.command.is_some() {
+            true => Backend::Mcp(mcp::Server::new(spec, secrets, limits.reply_bytes as usize, &environment.egress)?),
+            false => Backend::Http(http::Target::new(spec.base_url.as_deref(), &import.base_url)),
+        };
+        let most_calls = limits.concurrent_calls;
         Ok(Self {
             name: name.to_owned(),
-            backend: Backend::Http(http::Target::new(spec.base_url.as_deref(), &import.base_url)),
+            backend,
             import,
             credential: Credential::new(spec, secrets, environment)?,
             environment: environment.clone(),
-            timeout: spec.timeout_ms.map_or(DEFAULT_TIMEOUT, |it| Duration::from_millis(it.into())),
+            timeout: spec.timeout(),
             turns: Semaphore::new(
                 spec.concurrent_calls.map_or(most_calls, |it| most_calls.min(it.get().into())) as usize
             ),
@@ -148,7 +157,7 @@ impl Source {
 
     /// Fails for a source whose functions could not be called at all.
     pub fn check_callable(&self) -> Result<()> {
-        let Backend::Http(target) = &self.backend;
+        let Backend::Http(target) = &self.backend else { return Ok(()) };
         target.as_ref().map(drop).map_err(|error| anyhow::anyhow!("{error:#}")).at("base_url")
     }
 
@@ -211,9 +220,18 @@ impl Source {
         }
     }
 
-    async fn attempt(&self, call: &Call<'_>, presented: &Presented) -> Result<Reply, Attempt> {
+    async fn attempt(&self, call: &Call<'_>, presented: &Arc<Presented>) -> Result<Reply, Attempt> {
         let refuse = |code, error: &anyhow::Error| Attempt::Final(CallError::new(code, format!("{error:#}")));
-        let (Backend::Http(target), Route::Http(operation)) = (&self.backend, &self.import.routes[call.number]);
+        let (target, operation) = match (&self.backend, &self.import.routes[call.number]) {
+            (Backend::Http(target), Route::Http(operation)) => (target, operation),
+            (Backend::Mcp(server), Route::Tool(tool)) => return Box::pin(server.attempt(tool, call, presented)).await,
+            _ => {
+                return Err(refuse(
+                    Code::Upstream,
+                    &anyhow::anyhow!("the catalog is of another kind of source: refresh it"),
+                ));
+            }
+        };
         let target = target.as_ref().map_err(|error| refuse(Code::Upstream, error))?;
         let request = target
             .request(operation, call.arguments, presented)

@@ -1,8 +1,8 @@
 //! A source as a tenant file describes it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -15,6 +15,19 @@ pub struct SourceSpec {
     /// An OpenAPI document: a file, a folder or a URL.
     #[serde(skip_serializing_if = "is_default")]
     pub openapi: Option<String>,
+    /// An MCP server's streamable HTTP endpoint.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mcp: Option<url::Url>,
+    /// An MCP server to run as a child. Only the operator's own files may name one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub command: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub args: Vec<String>,
+    /// The child's whole environment, besides PATH. The values are kept as secrets.
+    #[serde(skip_serializing_if = "is_default")]
+    pub env: BTreeMap<String, Secret>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cwd: Option<PathBuf>,
     #[serde(skip_serializing_if = "is_default")]
     pub base_url: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -129,6 +142,40 @@ impl Secret {
 }
 
 impl SourceSpec {
+    /// Refuses a setting that this kind of source would ignore.
+    pub fn check_kind(&self) -> Result<()> {
+        let kinds = [self.openapi.is_some(), self.mcp.is_some(), self.command.is_some()];
+        ensure!(
+            kinds.iter().filter(|it| **it).count() == 1,
+            "a source needs exactly one of `openapi`, `mcp` and `command`"
+        );
+        let [is_openapi, _, is_child] = kinds;
+        ensure!(
+            is_openapi || (self.base_url.is_none() && self.server_variables.is_empty()),
+            "`base_url` and `server_variables` go with `openapi`"
+        );
+        ensure!(
+            is_child || (self.args.is_empty() && self.env.is_empty() && self.cwd.is_none()),
+            "`args`, `env` and `cwd` go with `command`"
+        );
+        ensure!(
+            !is_child || (self.auth.is_none() && self.headers.is_empty()),
+            "a `command` takes its credentials in `env`"
+        );
+        Ok(())
+    }
+
+    /// Whether an import made for the other spec is one for this.
+    pub fn has_same_origin(&self, other: &Self) -> bool {
+        (&self.openapi, &self.server_variables, &self.mcp, &self.command, &self.args)
+            == (&other.openapi, &other.server_variables, &other.mcp, &other.command, &other.args)
+    }
+
+    /// For one try at one call.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.map_or(30_000, u64::from))
+    }
+
     /// Each secret, with its key in the source.
     pub fn secrets_mut(&mut self) -> impl Iterator<Item = (String, &mut Secret)> {
         let auth = self.auth.as_mut().and_then(|auth| match auth {
@@ -141,6 +188,9 @@ impl SourceSpec {
             }
             Auth::SignedJwt { .. } => None,
         });
-        auth.into_iter().chain(self.headers.iter_mut().map(|(name, secret)| (format!("headers.{name}"), secret)))
+        let maps = [("headers", &mut self.headers), ("env", &mut self.env)].into_iter();
+        let named =
+            maps.flat_map(|(key, map)| map.iter_mut().map(move |(name, secret)| (format!("{key}.{name}"), secret)));
+        auth.into_iter().chain(named)
     }
 }

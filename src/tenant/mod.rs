@@ -21,9 +21,10 @@ use crate::{
     describe::Offer,
     document::At,
     limits::Limits,
+    pattern,
     policy::{Policy, Roles},
     principal::Principal,
-    source::{self, Environment, Import, Secrets, Source},
+    source::{self, Changes, Environment, Import, Secrets, Source, SourceSpec},
 };
 
 /// Users' combinations of roles are few in practice. Past this many, the cache starts again.
@@ -57,16 +58,59 @@ pub struct View {
     pub offer: Arc<Offer>,
 }
 
+/// Where a new definition's catalogs come from.
+#[derive(Default)]
+pub struct Plan<'a> {
+    /// Where paths start. Without one, no file can be read and no command run.
+    pub folder: Option<&'a Path>,
+    pub current: Option<&'a Definition>,
+    /// Patterns for the sources to fetch again.
+    pub refresh: &'a [String],
+}
+
+impl Plan<'_> {
+    /// What another party serves may change at any time, so it is fetched again only on request. The operator's own
+    /// document is read whenever their file is applied.
+    fn kept(&self, name: &str, source: &SourceSpec) -> Option<Arc<Import>> {
+        let current =
+            self.current.filter(|it| it.spec.sources.get(name).is_some_and(|old| old.has_same_origin(source)))?;
+        let is_own =
+            self.folder.is_some() && source.openapi.as_deref().is_some_and(|it| source::load::as_url(it).is_none());
+        current.imports.get(name).filter(|_| !is_own && !pattern::any_matches(self.refresh, name)).cloned()
+    }
+}
+
 impl Definition {
-    /// Imports every source. `folder` is where paths start; without one, no file can be read.
-    pub async fn import(mut spec: TenantSpec, folder: Option<&Path>, environment: &Environment) -> Result<Self> {
-        let secrets = spec.take_secrets();
+    /// Imports the sources that need it.
+    pub async fn import(mut spec: TenantSpec, plan: &Plan<'_>, environment: &Environment) -> Result<Self> {
+        let mut secrets = plan.current.map(|current| current.secrets.clone()).unwrap_or_default();
+        secrets.extend(spec.take_secrets());
+        if let Some(folder) = plan.folder {
+            for child in spec.sources.values_mut().filter(|source| source.command.is_some()) {
+                child.cwd = Some(std::path::absolute(folder.join(child.cwd.as_deref().unwrap_or(Path::new("."))))?);
+            }
+        }
         let imports = spec.sources.iter().map(async |(name, source)| {
-            let import = source::load::import(source, &secrets, folder, environment).await;
-            anyhow::Ok((name.clone(), Arc::new(import.at(format_args!("sources.{name}"))?)))
+            let import = match plan.kept(name, source) {
+                Some(kept) => source.check_kind().map(|()| kept),
+                None => source::load::import(source, &secrets, plan.folder, environment).await.map(Arc::new),
+            };
+            anyhow::Ok((name.clone(), import.at(format_args!("sources.{name}"))?))
         });
         let imports = try_join_all(imports).await?.into_iter().collect();
         Ok(Self { spec, imports, secrets })
+    }
+
+    /// What has become of each catalog that both definitions have, if anything.
+    pub fn catalog_changes(&self, old: &Self) -> BTreeMap<String, Changes> {
+        let replaced = self
+            .imports
+            .iter()
+            .filter_map(|(name, new)| Some((name, old.imports.get(name).filter(|old| !Arc::ptr_eq(old, new))?, new)));
+        replaced
+            .map(|(name, old, new)| (name.clone(), Changes::between(old, new)))
+            .filter(|(_, it)| !it.is_empty())
+            .collect()
     }
 
     /// What the imports skipped or could not read.
@@ -97,7 +141,7 @@ impl Revision {
                     "a source's name is 1 to 64 letters, digits, `-` or `_`"
                 );
                 let import = imports.get(name).ok_or_else(|| anyhow!("it has not been imported"))?.customised(spec)?;
-                Source::new(name, spec, import, secrets, limits.concurrent_calls, environment)
+                Source::new(name, spec, import, secrets, &limits, environment)
             };
             let source = build().at(format_args!("sources.{name}"))?;
             let description = spec.description.clone().unwrap_or_else(|| source.import.title.clone());

@@ -12,7 +12,7 @@ async fn every_program_gives_what_node_gives() {
     let expected: Map<String, Value> = serde_json::from_slice(&fs::read(root.join("expected.json")).unwrap()).unwrap();
     let folders = root.read_dir().unwrap().filter_map(|entry| entry.unwrap().path().read_dir().ok());
     assert_eq!(folders.flatten().count(), expected.len(), "run tests/programs/make-expected.mjs");
-    assert!(expected.len() >= 150);
+    assert!(expected.len() >= 200);
 
     let (_errand, user) = Errand::acme(json!({ "limits": { "runs_per_minute": 10_000 } })).await;
     let mut differences = Vec::new();

@@ -15,11 +15,8 @@ use super::{
 use crate::{
     catalog::{Access, Converter, Extra, Function, Object, Property, Types, follow},
     source::http::{Operation, Placement},
-    text::{clip, one_line},
+    text::summary_and_rest,
 };
-
-const LONGEST_SUMMARY: usize = 160;
-const LONGEST_DESCRIPTION: usize = 1000;
 
 /// Where an operation stands in its document.
 pub struct Site<'d> {
@@ -73,7 +70,7 @@ impl Draft {
         let (output, accept) = body::of_reply(site, converter);
 
         let text = |key| site.operation[key].as_str().or(site.item[key].as_str()).unwrap_or_default().trim();
-        let (summary, description) = texts(text("summary"), text("description"));
+        let (summary, description) = summary_and_rest(text("summary"), text("description"));
         let tags = list(&site.operation["tags"]).iter().filter_map(Value::as_str);
         let function = Function {
             name,
@@ -125,16 +122,4 @@ impl Draft {
         operation.body = Some(wire);
         (function, operation)
     }
-}
-
-/// A one-line summary, from the description if need be, and what the description adds to it.
-pub fn texts(summary: &str, description: &str) -> (String, String) {
-    let first_paragraph = description.split("\n\n").next().unwrap_or_default();
-    let first_sentence = first_paragraph.split_inclusive(". ").next().unwrap_or_default();
-    let summary = one_line(if summary.is_empty() { first_sentence } else { summary });
-    let description = one_line(&clip(description, LONGEST_DESCRIPTION));
-    let (summary, full) = (clip(&summary, LONGEST_SUMMARY).into_owned(), description.as_str());
-    let rest = full.strip_prefix(summary.trim_end_matches('.')).filter(|rest| rest.is_empty() || rest.starts_with('.'));
-    let description = rest.map_or(full, |rest| rest.trim_start_matches('.').trim_start()).to_owned();
-    (summary, description)
 }

@@ -139,7 +139,8 @@ impl Errand {
 
     pub async fn apply(&self, tenant: &str, changes: Value) -> Result<TenantId, String> {
         let file = serde_json::to_string_pretty(&merged(self.tenant_file(tenant), changes)).unwrap();
-        self.app.apply_file(&self.write("tenant.json", file)).await.map_err(|error| format!("{error:#}"))
+        let applied = self.app.apply_file(&self.write("tenant.json", file), &[]).await;
+        applied.map(|(id, _)| id).map_err(|error| format!("{error:#}"))
     }
 
     pub fn user(&self, tenant: &str, claims: Value) -> User {

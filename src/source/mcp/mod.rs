@@ -1,0 +1,231 @@
+//! Upstream MCP servers, over streamable HTTP or as child processes.
+//!
+//! A connection is opened on first use, serves only the credential that opened it, and is opened again once it breaks.
+
+mod tools;
+mod transport;
+
+use std::{path::PathBuf, process::Stdio, sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, anyhow};
+use moka::sync::Cache;
+use rmcp::{
+    ClientLifecycleMode, ClientServiceExt, RoleClient, ServiceError,
+    model::{
+        CallToolRequestParams, CallToolResponse, ClientCapabilities, ClientConfig, Implementation, ProtocolVersion,
+    },
+    service::{ClientInitializeError, RunningService},
+    transport::{
+        DynamicTransportError, StreamableHttpClientTransport, TokioChildProcess,
+        streamable_http_client::StreamableHttpClientTransportConfig,
+    },
+};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::Mutex;
+use url::Url;
+
+use super::{
+    Attempt, Call, CallError, Code, Content, Import, Reply, Secrets, SourceSpec, ToolRoute, credential::Presented,
+};
+use crate::{
+    document::At,
+    egress::{self, Egress},
+};
+use transport::Transport;
+
+const MOST_PAGES: usize = 500;
+const MOST_TOOLS: usize = 10_000;
+const IDLE_FOR: Duration = Duration::from_secs(300);
+/// A JWT that is signed for each run is a credential of its own, and so has a connection of its own.
+const MOST_CONNECTIONS: u64 = 256;
+
+type Connection = RunningService<RoleClient, ClientConfig>;
+type Slot = Arc<Mutex<Option<Arc<Connection>>>>;
+
+pub struct Server {
+    address: Address,
+    reply_bytes: usize,
+    timeout: Duration,
+    /// By credential.
+    connections: Cache<Vec<u8>, Slot>,
+}
+
+enum Address {
+    Http(Egress, Url),
+    Child { program: String, arguments: Vec<String>, variables: Vec<(String, SecretString)>, folder: Option<PathBuf> },
+}
+
+impl Server {
+    pub fn new(spec: &SourceSpec, secrets: &Secrets, reply_bytes: usize, egress: &Egress) -> Result<Self> {
+        let mut connections =
+            Cache::builder().max_capacity(MOST_CONNECTIONS).eviction_policy(moka::policy::EvictionPolicy::lru());
+        let address = match &spec.mcp {
+            Some(url) => {
+                connections = connections.time_to_idle(IDLE_FOR);
+                egress::uri(url).map(|_| Address::Http(egress.clone(), url.clone())).at("mcp")?
+            }
+            // A child may keep state, so it stays however long it is idle.
+            None => Address::Child {
+                program: spec.command.clone().context("a source needs `openapi`, `mcp` or `command`")?,
+                arguments: spec.args.clone(),
+                variables: spec
+                    .env
+                    .iter()
+                    .map(|(name, value)| Ok((name.clone(), value.reveal(secrets)?.into())))
+                    .collect::<Result<_>>()?,
+                folder: spec.cwd.clone(),
+            },
+        };
+        Ok(Self { address, reply_bytes, timeout: spec.timeout(), connections: connections.build() })
+    }
+
+    pub async fn import(&self, credential: &Arc<Presented>) -> Result<Import> {
+        let list = async {
+            let connection = self.connect(credential).await?;
+            let tools = connection.list_all_tools_with_max_pages(MOST_PAGES).await.map_err(failed_call)?.items;
+            let server = connection.peer_info().and_then(|peer| peer.server_info.clone());
+            connection.cancel().await.ok();
+            Ok::<_, Attempt>((tools, server.map(|it| it.title.unwrap_or(it.name)).unwrap_or_default()))
+        };
+        let listed =
+            tokio::time::timeout(self.timeout * 2, list).await.context("the server did not list its tools in time")?;
+        let (tools, title) = listed.map_err(|attempt| anyhow!("cannot list the server's tools: {attempt}"))?;
+        anyhow::ensure!(tools.len() <= MOST_TOOLS, "the server has more than {MOST_TOOLS} tools");
+        Ok(tools::import(tools, title))
+    }
+
+    /// Calls a tool once.
+    pub async fn attempt(
+        &self,
+        tool: &ToolRoute,
+        call: &Call<'_>,
+        credential: &Arc<Presented>,
+    ) -> Result<Reply, Attempt> {
+        let connection = self.connection(credential).await?;
+        if tool.mirrors_headers {
+            // rmcp learns from the list which arguments it must repeat as headers, and caches it.
+            connection.list_all_tools().await.map_err(|error| unsent(failed_call(error)))?;
+        }
+        let mut arguments = call.arguments.clone();
+        arguments.extend(tool.fixed.clone());
+        let result = connection
+            .peer()
+            .call_tool_once(CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments))
+            .await;
+        let redacted = |mut error: CallError| {
+            error.body = error.body.map(|body| credential.redact(body, true));
+            Attempt::Answered { error, headers: Box::default() }
+        };
+        let content = match result.map_err(failed_call) {
+            Ok(CallToolResponse::Complete(result)) => credential.redact(tools::value(result).map_err(redacted)?, false),
+            Ok(_) => {
+                return Err(redacted(CallError::new(
+                    Code::Upstream,
+                    "the tool asked for input or started a task, which a program cannot follow",
+                )));
+            }
+            Err(Attempt::Final(error)) => return Err(redacted(error)),
+            Err(attempt) => return Err(attempt),
+        };
+        let mut held = call.allowance.hold();
+        held.grow(content.bytes.len())?;
+        Ok(Reply { content, headers: None, status: None, _held: held })
+    }
+
+    async fn connection(&self, credential: &Arc<Presented>) -> Result<Arc<Connection>, Attempt> {
+        let slot = self.connections.get_with(credential.fingerprint(), Slot::default);
+        let mut slot = slot.lock().await;
+        match slot.as_ref().filter(|open| !open.is_closed() && !open.is_transport_closed()) {
+            Some(open) => Ok(open.clone()),
+            None => Ok(slot.insert(self.connect(credential).await?.into()).clone()),
+        }
+    }
+
+    async fn connect(&self, credential: &Arc<Presented>) -> Result<Connection, Attempt> {
+        let client =
+            ClientConfig::new(ClientCapabilities::default(), Implementation::new("errand", env!("CARGO_PKG_VERSION")));
+        let lifecycle = ClientLifecycleMode::Auto {
+            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+            legacy_version: Some(ProtocolVersion::V_2025_11_25),
+        };
+        let opened = match &self.address {
+            Address::Http(egress, url) => {
+                let (reply_bytes, timeout) = (self.reply_bytes, self.timeout + Duration::from_secs(1));
+                let transport = Transport {
+                    egress: egress.clone(),
+                    url: url.clone(),
+                    credential: credential.clone(),
+                    reply_bytes,
+                    timeout,
+                };
+                let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+                // The source has its own limit.
+                config.max_concurrent_requests = 100_000;
+                client
+                    .serve_with_lifecycle(StreamableHttpClientTransport::with_client(transport, config), lifecycle)
+                    .await
+            }
+            Address::Child { program, arguments, variables, folder } => {
+                let mut command = tokio::process::Command::new(program);
+                // Without PATH, no script could find its interpreter.
+                command
+                    .args(arguments)
+                    .env_clear()
+                    .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+                    .kill_on_drop(true);
+                command.envs(variables.iter().map(|(name, value)| (name, value.expose_secret())));
+                command.current_dir(folder.as_deref().unwrap_or(".".as_ref()));
+                // Its own messages could hold its secrets, so they are not passed on to our log.
+                let child =
+                    TokioChildProcess::builder(command).stderr(Stdio::null()).max_line_length(self.reply_bytes).spawn();
+                let (child, _) =
+                    child.map_err(|error| Attempt::Unreachable(format!("cannot start `{program}`: {error}")))?;
+                client.serve_with_lifecycle(child, lifecycle).await
+            }
+        };
+        opened.map_err(|error| unsent(failed_start(error)))
+    }
+}
+
+/// What went wrong before the tool was called leaves no doubt about the call.
+fn unsent(attempt: Attempt) -> Attempt {
+    if let Attempt::Interrupted(cause) = attempt { Attempt::Unreachable(cause) } else { attempt }
+}
+
+fn failed_start(error: ClientInitializeError) -> Attempt {
+    match error {
+        ClientInitializeError::TransportError { error, .. } => failed_transport(error),
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => failed_start(*fallback),
+        ClientInitializeError::ConnectionClosed(_) => {
+            Attempt::Unreachable("the server ended before it answered".into())
+        }
+        ClientInitializeError::JsonRpcError(error) => {
+            Attempt::Unreachable(format!("the server refused the connection with error {}", error.code.0))
+        }
+        _ => Attempt::Unreachable("the server does not speak a revision of MCP that we do".into()),
+    }
+}
+
+fn failed_call(error: ServiceError) -> Attempt {
+    match error {
+        ServiceError::TransportSend(error) => failed_transport(error),
+        ServiceError::McpError(error) => {
+            let message = format!("the server answered with error {}", error.code.0);
+            Attempt::Final(CallError {
+                body: Some(Content::text(error.message.into())),
+                ..CallError::new(Code::Upstream, message)
+            })
+        }
+        ServiceError::ResponseTooLarge { max_line_length } => egress::Error::TooLarge(max_line_length).into(),
+        ServiceError::ResponseDecode { .. } => Attempt::Interrupted("the server's reply is not MCP".into()),
+        error => Attempt::Interrupted(error.to_string()),
+    }
+}
+
+fn failed_transport(error: DynamicTransportError) -> Attempt {
+    match error.error.downcast::<transport::Error>().map(|error| *error) {
+        Ok(transport::Error::Client(attempt)) => attempt,
+        Ok(error) => Attempt::Interrupted(error.to_string()),
+        Err(error) => Attempt::Interrupted(error.to_string()),
+    }
+}

@@ -1,0 +1,3 @@
+async () => {
+  return new Intl.ListFormat("en", { style: "short" }).formatToParts(new Set(["Legal", "Finance", "IT"]));
+};

@@ -27,7 +27,7 @@ use super::{
 pub enum Number {
     Finite(Decimal),
     Infinite(Sign),
-    NotANumber,
+    Nan,
 }
 
 impl Number {
@@ -40,7 +40,7 @@ impl Number {
             return Err(format!("A number to format may have at most {} digits", Self::LONGEST));
         }
         let finite = match text {
-            "NaN" => return Ok(Self::NotANumber),
+            "NaN" => return Ok(Self::Nan),
             "Infinity" => return Ok(Self::Infinite(Sign::None)),
             "-Infinity" => return Ok(Self::Infinite(Sign::Negative)),
             _ if text.contains(['e', 'E']) => {
@@ -130,7 +130,7 @@ impl NumberFormat {
         // A hundred stands in for NaN and infinity, because its plural form is "other" in most languages.
         let other = PluralOperands::from(100_u32);
         let (number, signed, count) = match Number::parse(text)? {
-            Number::NotANumber => (Parts::of("nan", self.not_a_number), Decimal::from(0), other),
+            Number::Nan => (Parts::of("nan", self.not_a_number), Decimal::from(0), other),
             Number::Infinite(sign) => (Parts::of("infinity", "∞"), Decimal::from(1).with_sign(sign), other),
             Number::Finite(number) => self.write_finite(number),
         };

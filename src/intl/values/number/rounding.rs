@@ -97,7 +97,12 @@ impl Rounding {
         let last_significant = |number: &Decimal, digits: i16| number.nonzero_magnitude_start() - digits + 1;
         let significant = self.significant.filter(|&(_, most)| {
             self.fraction.is_none_or(|(_, places)| {
-                (last_significant(&number, most) <= -places) == (self.priority == "morePrecision")
+                // V8 settles a tie after rounding, which may have added a digit in front.
+                let mut last = last_significant(&number, most);
+                if last == -places {
+                    last = last_significant(&number.clone().rounded_with_mode(last, self.mode.1), most);
+                }
+                (last <= -places) == (self.priority == "morePrecision")
             })
         });
         let (least, most) = self.fraction.unwrap_or_default();

@@ -27,7 +27,7 @@ async function entry(name) {
 
 async function main() {
   const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
-  if (!check && !process.version.startsWith("v24.")) throw new Error(`Write with Node 24, not ${process.version}`);
+  if (!check && !process.version.startsWith("v26.")) throw new Error(`Write with Node 26, not ${process.version}`);
   const names = globSync("*/*.js", { cwd: import.meta.dirname }).map((file) => file.slice(0, -".js".length));
   /** @type {string[]} */
   const entries = [];

@@ -118,8 +118,6 @@ impl Sandbox {
         let mut config = Config::new();
         config.epoch_interruption(true).consume_fuel(settings.fuel.is_some());
         config.max_wasm_stack(NATIVE_STACK_BYTES).async_stack_size(NATIVE_STACK_BYTES + (1 << 20));
-        // Otherwise a slot would keep the memory of the deepest recursion that it ever ran.
-        config.async_stack_zeroing(true);
         config.wasm_backtrace_max_frames(None);
         config.cache(Cache::new(CacheConfig::new()).inspect_err(|error| tracing::debug!("no cache: {error}")).ok());
         let engine = Engine::new(config.clone().allocation_strategy(pool(settings.slots))).or_else(|error| {
@@ -146,7 +144,7 @@ fn pool(slots: u32) -> InstanceAllocationStrategy {
     let mut pool = PoolingAllocationConfig::new();
     // A store keeps its stack while it waits, so there are as many stacks as runs.
     pool.total_core_instances(slots).total_memories(slots).total_tables(slots).total_stacks(slots);
-    pool.table_elements(4096).table_keep_resident(64 << 10).async_stack_keep_resident(32 << 10);
+    pool.table_elements(4096).table_keep_resident(64 << 10);
     // Resetting the few pages that a run dirtied is several times cheaper than faulting them in again.
     pool.linear_memory_keep_resident(4 << 20).pagemap_scan(Enabled::Auto);
     InstanceAllocationStrategy::Pooling(pool)

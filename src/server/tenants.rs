@@ -46,6 +46,8 @@ pub struct Tenants {
 #[derive(Default)]
 struct Slot {
     tenant: OnceCell<Option<Tenant>>,
+    /// The change counter when it was loaded, or 0 until then.
+    as_of: AtomicI64,
     stale: AtomicBool,
 }
 
@@ -87,7 +89,11 @@ impl Tenants {
             return Err(Refusal::Unconfirmed);
         }
         let slot = self.slots.get_with_by_ref(id, Arc::default);
-        let load = async || self.store.tenant(id).load().await?.map(|it| self.compile(id, &it.definition)).transpose();
+        let load = async || {
+            let Some(stored) = self.store.tenant(id).load().await? else { return Ok(None) };
+            slot.as_of.store(stored.as_of, Ordering::SeqCst);
+            self.compile(id, &stored.definition).map(Some)
+        };
         if let Err(error) = slot.tenant.get_or_try_init(|| Box::pin(load())).await {
             tracing::error!("cannot load tenant `{id}`: {error:#}");
             return Err(Refusal::Unconfirmed);
@@ -104,7 +110,12 @@ impl Tenants {
     pub async fn poll(&self, seen: i64) -> Result<i64> {
         let began = self.environment.clock.now();
         let (counter, changed) = tokio::time::timeout(POLL_TIMEOUT, self.store.changes(seen)).await??;
-        changed.into_iter().filter_map(|id| id.try_into().ok()).for_each(|id| self.forget(&id));
+        for (id, changed_at) in changed {
+            let id = id.try_into()?;
+            if self.slots.get(&id).is_some_and(|slot| slot.as_of.load(Ordering::SeqCst) < changed_at) {
+                self.forget(&id);
+            }
+        }
         // A counter that has gone back means a restored database.
         if counter < seen {
             self.slots.iter().for_each(|(id, _)| self.forget(&id));

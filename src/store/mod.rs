@@ -90,9 +90,9 @@ impl Store {
         self.key.open(&bound_to, &sealed)
     }
 
-    /// The change counter, and the tenants that have changed since it was `seen`.
-    pub async fn changes(&self, seen: i64) -> Result<(i64, Vec<String>)> {
-        let query = "SELECT value, ARRAY(SELECT tenant FROM changes WHERE counter > $1) FROM change_counter";
+    /// The change counter, and the tenants that have changed since it was `seen`, each with its latest change.
+    pub async fn changes(&self, seen: i64) -> Result<(i64, Vec<(String, i64)>)> {
+        let query = "SELECT value, ARRAY(SELECT (tenant, counter) FROM changes WHERE counter > $1) FROM change_counter";
         Ok(sqlx::query_as(query).bind(seen).fetch_one(&self.pool).await?)
     }
 }

@@ -17,6 +17,8 @@ use crate::{
 
 pub struct Stored {
     pub number: i64,
+    /// The change counter at that moment.
+    pub as_of: i64,
     pub definition: Definition,
 }
 
@@ -77,13 +79,13 @@ impl TenantStore {
         let mut transaction = self.begin().await?;
         // One statement, so that the revision and the secrets are of one moment.
         let current = sqlx::query_as(
-            "SELECT number, spec::text, catalogs,
+            "SELECT number, (SELECT value FROM change_counter), spec::text, catalogs,
                     ARRAY(SELECT name FROM secrets ORDER BY name), ARRAY(SELECT sealed FROM secrets ORDER BY name)
              FROM revisions JOIN tenants ON revision = number",
         );
-        type Row = (i64, String, Json<BTreeMap<String, String>>, Vec<String>, Vec<Vec<u8>>);
+        type Row = (i64, i64, String, Json<BTreeMap<String, String>>, Vec<String>, Vec<Vec<u8>>);
         let row: Option<Row> = current.fetch_optional(&mut *transaction).await?;
-        let Some((number, spec, Json(hashes), names, sealed)) = row else { return Ok(None) };
+        let Some((number, as_of, spec, Json(hashes), names, sealed)) = row else { return Ok(None) };
 
         let mut secrets = Secrets::new();
         for (name, sealed) in names.into_iter().zip(sealed) {
@@ -95,7 +97,11 @@ impl TenantStore {
             let import = self.store.imports.try_get_with_by_ref(&hash, catalog(&mut transaction, &hash)).await;
             imports.insert(source, import.map_err(|error| anyhow!("cannot load a catalog: {error:#}"))?);
         }
-        Ok(Some(Stored { number, definition: Definition { spec: serde_json::from_str(&spec)?, imports, secrets } }))
+        Ok(Some(Stored {
+            number,
+            as_of,
+            definition: Definition { spec: serde_json::from_str(&spec)?, imports, secrets },
+        }))
     }
 }
 

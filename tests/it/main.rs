@@ -1,12 +1,17 @@
 //! The integration tests: over HTTP, with the real guest, and a real database for each test.
 
 mod cli;
+mod credentials;
 mod demo;
+mod egress;
 mod endpoint;
+mod failures;
 mod guest;
 mod identity;
 mod limits;
+mod mcp_sources;
 mod programs;
+mod refresh;
 mod results;
 mod sandbox;
 mod shapes;

@@ -1,6 +1,7 @@
 //! A server to test against, and the actors that use it.
 
 mod database;
+pub mod scripted;
 mod upstream;
 
 use std::{path::PathBuf, sync::Arc};

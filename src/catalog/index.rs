@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::{Catalog, Function, Types};
 
 /// Members of `codemode` itself, and names that JavaScript looks up on any object.
-const HELPERS: [&str; 3] = ["search", "describe", "headers"];
+pub const HELPERS: [&str; 3] = ["search", "describe", "headers"];
 const IMPLICIT: [&str; 6] = ["then", "toJSON", "toString", "valueOf", "constructor", "hasOwnProperty"];
 
 /// `text` with each run of characters that an identifier cannot hold as one `_`.
@@ -35,6 +35,8 @@ pub struct Shelf {
     pub flat: bool,
     pub description: String,
     pub catalog: Arc<Catalog>,
+    /// For its functions that declare none.
+    pub p95_ms: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -49,6 +49,11 @@ impl<'d> Converter<'d> {
         Self { root, types: Vec::new(), known: HashMap::new(), pending: Vec::new(), dangling: Vec::new() }
     }
 
+    /// Adds to types that are already known.
+    pub fn extending(types: Types) -> Self {
+        Self { types: types.0, ..Self::new(&Value::Null) }
+    }
+
     /// Converts a schema whose references point into itself, as an MCP tool's do.
     pub fn standalone(&mut self, schema: &'d Value) -> Schema {
         self.root = schema;

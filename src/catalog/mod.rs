@@ -10,7 +10,7 @@ mod validate;
 
 use serde::{Deserialize, Serialize};
 
-pub use index::{Entry, FunctionId, Index, Shelf, identifier};
+pub use index::{Entry, FunctionId, HELPERS, Index, Shelf, identifier};
 pub use json_schema::{Converter, follow};
 pub use schema::{Access, Extra, Kind, NamedType, Notes, Object, Property, Schema, TypeId, Types};
 pub use validate::{Mismatch, Unknowns};
@@ -35,4 +35,7 @@ pub struct Function {
     pub deprecated: bool,
     /// Further words that a search should find it by, such as its tags and path.
     pub keywords: String,
+    /// What an admin says that it takes, until it has been measured.
+    #[serde(skip)]
+    pub p95_ms: Option<u32>,
 }

@@ -12,13 +12,12 @@ use serde_json::json;
 use super::sources::{Purpose, Sources};
 use crate::{
     clock::Clock,
-    document,
+    describe, document,
     run::Runner,
     sandbox::{self, Sandbox},
 };
 
 pub async fn run(sources: &Sources, program: &Path) -> Result<ExitCode> {
-    let sandbox = tokio::task::spawn_blocking(|| Sandbox::new(&sandbox::Settings { slots: 1, fuel: None }));
     let read = || {
         let input: Box<dyn Read> =
             if program == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(program)?) };
@@ -26,9 +25,29 @@ pub async fn run(sources: &Sources, program: &Path) -> Result<ExitCode> {
         input.take(document::LARGEST_DOCUMENT as u64 + 1).read_to_end(&mut bytes)?;
         document::text(&bytes).map(str::to_owned)
     };
-    let text = read().with_context(|| format!("cannot read {}", program.display()))?;
+    run_text(sources, &read().with_context(|| format!("cannot read {}", program.display()))?).await
+}
+
+pub async fn infer(sources: &Sources, function: &str, arguments: &str) -> Result<ExitCode> {
+    let arguments = serde_json::from_str(arguments).context("the arguments are not JSON")?;
+    run_text(sources, &describe::inference_program(function, &arguments)).await
+}
+
+pub async fn types(sources: &Sources) -> Result<()> {
+    Ok(write!(io::stdout(), "{}", sources.open(Purpose::Show).await?.view.offer.declaration_file())?)
+}
+
+pub async fn search(sources: &Sources, query: &str, as_json: bool) -> Result<()> {
+    let offer = sources.open(Purpose::Show).await?.view.offer;
+    let text =
+        if as_json { offer.search_json(query).to_string() } else { offer.search_text(query, &Default::default()) };
+    Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+}
+
+async fn run_text(sources: &Sources, text: &str) -> Result<ExitCode> {
+    let sandbox = tokio::task::spawn_blocking(|| Sandbox::new(&sandbox::Settings { slots: 1, fuel: None }));
     let local = sources.open(Purpose::Call).await?;
-    let outcome = Runner::new(sandbox.await??, Clock::default()).run(&local.view, local.user, &text).await;
+    let outcome = Runner::new(sandbox.await??, Clock::default()).run(&local.view, local.user, text).await;
     match &outcome.result {
         Ok(result) => writeln!(io::stdout(), "{result}")?,
         Err(error) => eprintln!("{error}"),

@@ -61,6 +61,32 @@ enum Command {
         #[command(flatten)]
         sources: Sources,
     },
+    /// Print every function's declaration, as one .d.ts file
+    Types {
+        #[command(flatten)]
+        sources: Sources,
+    },
+    /// Search the functions, as an agent does
+    #[command(after_help = "Example:\n  errand search --openapi hr.yaml who is out today")]
+    Search {
+        query: Vec<String>,
+        /// Print names and summaries as JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        sources: Sources,
+    },
+    /// Call a function once, and print a JSON Schema of its result to adopt as its `output`
+    #[command(after_help = "Example:\n  errand infer --config tenant.yaml crm.find_contacts '{\"query\": \"a\"}'")]
+    Infer {
+        /// What follows `codemode.`
+        function: String,
+        /// Its arguments, as JSON
+        #[arg(default_value = "{}")]
+        arguments: String,
+        #[command(flatten)]
+        sources: Sources,
+    },
     /// List the functions that the sources give
     Functions {
         /// Print JSON
@@ -117,6 +143,9 @@ async fn execute(command: Command) -> Result<ExitCode> {
             serving.await?;
         }
         Command::Run { program, sources } => return local::run(&sources, &program).await,
+        Command::Infer { function, arguments, sources } => return local::infer(&sources, &function, &arguments).await,
+        Command::Types { sources } => local::types(&sources).await?,
+        Command::Search { query, json, sources } => local::search(&sources, &query.join(" "), json).await?,
         Command::Functions { json, sources } => local::functions(&sources, json).await?,
     }
     Ok(ExitCode::SUCCESS)

@@ -3,6 +3,7 @@ tenant: demo
 sources:
   hr:
     flat: true
+    p95_ms: 100
     auth: { signed_jwt: { audience: demo-hr } }
 roles:
   employee:
@@ -22,3 +23,15 @@ roles:
     grants:
       - functions: ["hr.*"]
         write: true
+texts:
+  purpose: >-
+    The company's HR system: people, reporting lines, absence and time off, pay, hiring, and custom objects such as
+    product launches.
+  rules:
+    - "my team = lookup_me → lookup_direct_reports({manager_id: me.id})"
+    - "names are not unique: search_people → keep ACTIVE → if several, ask"
+    - "time off = lookup_me → search_leave_types → lookup_time_off_balance → request_time_off; balance first"
+    - "create_draft_hire: look up department, manager, location and type ids in the same program; never guess an id"
+    - "custom objects: describe_custom_object → list_custom_records; launches are product_launch__c"
+  guidance: >-
+    A list with a next_cursor has more: pass it as `cursor` until it is null.

@@ -18,13 +18,16 @@ pub struct Detail {
     pub field: usize,
     /// A longer enum is shown as its first values and `string`.
     pub enum_values: usize,
+    /// An object that is written out deeper than this is shown as `object`.
+    pub depth: usize,
 }
 
 impl Detail {
-    pub const FULL: Self = Self { function: 1000, argument: 600, field: 200, enum_values: usize::MAX };
-    pub const COMPACT: Self = Self { function: 300, argument: 160, field: 80, enum_values: 60 };
-    pub const TERSE: Self = Self { function: 0, argument: 80, field: 0, enum_values: 20 };
-    pub const BARE: Self = Self { function: 0, argument: 0, field: 0, enum_values: 12 };
+    pub const FULL: Self =
+        Self { function: 1000, argument: 600, field: 200, enum_values: usize::MAX, depth: usize::MAX };
+    pub const COMPACT: Self = Self { function: 300, argument: 160, field: 80, enum_values: 60, depth: usize::MAX };
+    pub const TERSE: Self = Self { function: 0, argument: 80, field: 0, enum_values: 20, depth: 3 };
+    pub const BARE: Self = Self { function: 0, argument: 0, field: 0, enum_values: 12, depth: 2 };
 }
 
 pub struct Printer<'a> {
@@ -41,6 +44,7 @@ struct Side {
     shelf: usize,
     direction: Direction,
     doc_chars: usize,
+    depth: usize,
 }
 
 pub fn comment(text: &str) -> String {
@@ -75,32 +79,64 @@ impl<'a> Printer<'a> {
         comment(&format!("{}{stop} {description} {write} {deprecated} {extra}", function.summary))
     }
 
+    pub fn name(&self, key: TypeKey) -> &str {
+        self.names.name(key)
+    }
+
+    /// `args: {...}`, or nothing.
+    pub fn arguments(&mut self, entry: Entry) -> String {
+        let input = &entry.function.input;
+        if input.properties.is_empty() && !matches!(input.extra, Extra::Allowed(_)) {
+            return String::new();
+        }
+        let is_needed =
+            input.properties.iter().any(|(name, it)| it.required && !input.optional_together.contains(name));
+        let side =
+            Side { shelf: entry.shelf_number, direction: Direction::Sent, doc_chars: self.detail.argument, depth: 0 };
+        let mut shape = self.object(input, side);
+        let mut without_body = input.clone();
+        without_body.properties.retain(|name, _| !input.optional_together.contains(name));
+        if !input.optional_together.is_empty() && !without_body.properties.is_empty() {
+            shape += &format!(" | {}", self.object(&without_body, Side { doc_chars: 0, ..side }));
+        }
+        format!("args{}: {shape}", if is_needed { "" } else { "?" })
+    }
+
     /// `(args: {...}): Promise<...>`
     pub fn signature(&mut self, entry: Entry) -> String {
-        let (input, shelf) = (&entry.function.input, entry.shelf_number);
-        let arguments = if input.properties.is_empty() && !matches!(input.extra, Extra::Allowed(_)) {
-            String::new()
-        } else {
-            let is_needed =
-                input.properties.iter().any(|(name, it)| it.required && !input.optional_together.contains(name));
-            let side = Side { shelf, direction: Direction::Sent, doc_chars: self.detail.argument };
-            let mut shape = self.object(input, side);
-            if is_needed && !input.optional_together.is_empty() {
-                let mut without = input.clone();
-                without.properties.retain(|name, _| !input.optional_together.contains(name));
-                shape += &format!(" | {}", self.object(&without, Side { doc_chars: 0, ..side }));
-            }
-            format!("args{}: {shape}", if is_needed { "" } else { "?" })
-        };
-        let side = Side { shelf, direction: Direction::Received, doc_chars: self.detail.field };
-        format!("({arguments}): Promise<{}>", self.schema(&entry.function.output, side))
+        let side =
+            Side { shelf: entry.shelf_number, direction: Direction::Received, doc_chars: self.detail.field, depth: 0 };
+        format!("({}): Promise<{}>", self.arguments(entry), self.schema(&entry.function.output, side))
     }
 
     /// `type Name = ...;`
     pub fn definition(&mut self, key: TypeKey) -> String {
+        self.defined("", key)
+    }
+
+    fn defined(&mut self, prefix: &str, key: TypeKey) -> String {
         let schema = &self.index.shelves[key.shelf].catalog.types[key.id].schema;
-        let side = Side { shelf: key.shelf, direction: key.direction, doc_chars: self.detail.field };
-        format!("{}type {} = {};", notes(schema, side), self.names.name(key), self.schema(schema, side))
+        let side = Side { shelf: key.shelf, direction: key.direction, doc_chars: self.detail.field, depth: 0 };
+        format!("{}{prefix}type {} = {};\n", notes(schema, side), self.names.name(key), self.schema(schema, side))
+    }
+
+    /// The types that have been used, and those that they use, nearest first, as far as `room` goes. Also gives the
+    /// names of those that are used and did not fit.
+    pub fn definitions(&mut self, prefix: &str, room: usize) -> (String, Vec<String>) {
+        let (mut text, mut left_out, mut done) = (String::new(), Vec::new(), 0);
+        while let Some(&key) = self.used.get_index(done) {
+            let known = self.used.len();
+            // Once a few have not fitted, the rest are not worth printing to find out.
+            match (left_out.len() < 5).then(|| self.defined(prefix, key)).filter(|it| text.len() + it.len() <= room) {
+                Some(definition) => text += &definition,
+                None => {
+                    self.used.truncate(known);
+                    left_out.push(self.names.name(key).to_owned());
+                }
+            }
+            done += 1;
+        }
+        (text, left_out)
     }
 
     fn schema(&mut self, schema: &Schema, side: Side) -> String {
@@ -136,6 +172,7 @@ impl<'a> Printer<'a> {
                     .collect();
             }
             Kind::Array(item) => self.operand(item, side) + "[]",
+            Kind::Object(_) if side.depth >= self.detail.depth => "object".into(),
             Kind::Object(object) => self.object(object, side),
             Kind::Union(parts) => return parts.iter().flat_map(|part| self.alternatives(part, side)).collect(),
             Kind::All(parts) => parts.iter().map(|part| self.operand(part, side)).collect::<Vec<_>>().join(" & "),
@@ -154,6 +191,7 @@ impl<'a> Printer<'a> {
     }
 
     fn object(&mut self, object: &Object, side: Side) -> String {
+        let side = Side { depth: side.depth + 1, ..side };
         let other_way = if side.direction == Direction::Sent { Access::ReadOnly } else { Access::WriteOnly };
         let types = &self.index.shelves[side.shelf].catalog.types;
         let mut members = Vec::new();

@@ -1,12 +1,16 @@
 //! The MCP tools, over [`run`](crate::run). Each request brings its own [`Session`], so nothing is kept between two.
 
+mod resources;
+
 use std::sync::{Arc, LazyLock};
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+        CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult,
+        Implementation, InitializeRequestParams, JsonObject, ListResourcesResult, ListToolsResult,
+        PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
+        Tool, ToolAnnotations,
     },
     service::RequestContext,
 };
@@ -38,6 +42,22 @@ static CODE_INPUT: LazyLock<Arc<JsonObject>> = LazyLock::new(|| {
     Arc::new(rmcp::model::object(json!({ "type": "object", "properties": { "code": code }, "required": ["code"] })))
 });
 
+static SEARCH: LazyLock<Tool> = LazyLock::new(|| {
+    let query = json!({ "type": "string", "description": "Words for what you want to do, or a function's exact name" });
+    let input = rmcp::model::object(json!({ "type": "object", "properties": { "query": query } }));
+    let description = "Finds functions for the `code` tool, and gives their TypeScript declarations. With no query, lists the sources.";
+    Tool::new("search", description, input).with_annotations(ToolAnnotations::new().read_only(true))
+});
+
+/// Marks a result as one user's, and as one that may be kept for a while.
+macro_rules! private {
+    ($result:expr) => {{
+        let mut result = $result;
+        (result.ttl_ms, result.cache_scope) = (Some(LIST_TTL_MS), Some(CacheScope::Private));
+        result
+    }};
+}
+
 fn session(context: &RequestContext<RoleServer>) -> Result<&Session, ErrorData> {
     let session = context.extensions.get::<http::request::Parts>().and_then(|parts| parts.extensions.get());
     session.ok_or_else(|| ErrorData::internal_error("the request was not authenticated", None))
@@ -67,8 +87,24 @@ fn program(arguments: &JsonObject) -> Result<&str, String> {
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
             .with_server_info(Implementation::new("errand", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ServerConfig, ErrorData> {
+        context.peer.set_peer_info(request.clone());
+        Ok(self.negotiate_initialize(&request)?.with_instructions(view(&context).await?.offer.header()))
+    }
+
+    async fn discover(&self, context: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
+        let info = self.get_info().with_instructions(view(&context).await?.offer.header());
+        let mut result = DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info);
+        (result.ttl_ms, result.cache_scope) = (LIST_TTL_MS, CacheScope::Private);
+        Ok(result)
     }
 
     async fn list_tools(
@@ -76,15 +112,28 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let view = view(&context).await?;
-        let only_reads = !view.offer.entries().any(|entry| entry.function.write);
-        let code = Tool::new("code", view.offer.description().to_owned(), CODE_INPUT.clone());
-        let tools = vec![code.with_annotations(ToolAnnotations::new().read_only(only_reads))];
-        Ok(ListToolsResult {
-            ttl_ms: Some(LIST_TTL_MS),
-            cache_scope: Some(CacheScope::Private),
-            ..ListToolsResult::with_all_items(tools)
-        })
+        let View { offer, revision, .. } = view(&context).await?;
+        let only_reads = !offer.entries().any(|entry| entry.function.write);
+        let code = Tool::new("code", offer.description(&revision.latencies.shown()).to_string(), CODE_INPUT.clone());
+        let mut tools = vec![code.with_annotations(ToolAnnotations::new().read_only(only_reads))];
+        tools.extend((!offer.is_inline()).then(|| SEARCH.clone()));
+        Ok(private!(ListToolsResult::with_all_items(tools)))
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(private!(resources::list(&view(&context).await?, page.and_then(|page| page.cursor).as_deref())?))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        Ok(private!(resources::read(&view(&context).await?, &request.uri)?).into())
     }
 
     async fn call_tool(
@@ -92,6 +141,17 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        // `search` answers even when it is not listed, since a client may have kept an older list.
+        if request.name == "search" {
+            let View { offer, revision, .. } = view(&context).await?;
+            let text = match request.arguments.as_ref().and_then(|it| it.get("query")).unwrap_or(&Value::Null) {
+                query @ (Value::Null | Value::String(_)) => {
+                    Ok(offer.search_text(query.as_str().unwrap_or_default(), &revision.latencies.shown()))
+                }
+                _ => Err("Error: pass the query as a string".into()),
+            };
+            return Ok(result(text, std::iter::empty()));
+        }
         if request.name != "code" {
             return Err(ErrorData::invalid_params(
                 format!("there is no tool `{}`: call functions from a program, with `code`", request.name),

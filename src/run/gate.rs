@@ -7,12 +7,12 @@ use bytes::Bytes;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
-use super::{Authority, CallRecord, quota::Quota};
+use super::{Authority, CallRecord, quota::Quota, timeline::Sample};
 use crate::{
-    catalog::{Entry, Unknowns},
+    catalog::{self, Entry, Unknowns},
     egress::{Allowance, Held},
     limits::Limits,
-    source::{Call, CallError, Caller, Code, Reply},
+    source::{Call, CallError, Caller, Code, Content, Reply},
     tenant::View,
     text::{clip, one_line},
 };
@@ -108,6 +108,10 @@ impl<'a> Gate<'a> {
         record.ended = Some(self.started.elapsed());
         record.status = result.as_ref().map_or_else(|error| error.status, |reply| reply.status);
         record.error = result.as_ref().err().map(|error| error.code);
+        if record.took().is_some_and(|took| took >= Sample::SLOW) {
+            record.sample =
+                Some(Sample::new(&ticket.arguments, result.as_ref().map_or(&[], |reply| &reply.content.bytes)).into());
+        }
         drop(ledger);
         result.map_err(|error| thrown(&ticket.name, error))
     }
@@ -123,6 +127,10 @@ impl<'a> Gate<'a> {
         let arguments = serde_json::from_slice(&ticket.arguments).map_err(|error| {
             CallError::new(Code::InvalidArguments, format!("the arguments cannot be read: {error}"))
         })?;
+        if is_helper(&ticket.name) {
+            let content = help(&view, &ticket.name, &arguments)?;
+            return Ok(Reply { content, headers: None, status: None, _held: self.allowance.hold() });
+        }
         let (entry, arguments) = check(&view, &ticket.name, arguments, Unknowns::None)?;
         self.quota.call().map_err(|refusal| CallError::new(Code::Limit, refusal))?;
         self.note_sending(ticket, entry.function.write)?;
@@ -157,6 +165,23 @@ impl<'a> Gate<'a> {
         (record.is_write, record.sent) = (is_write, Some(self.started.elapsed()));
         Ok(())
     }
+}
+
+/// Whether a name is one of `codemode`'s own members.
+pub fn is_helper(name: &str) -> bool {
+    catalog::HELPERS.contains(&name)
+}
+
+/// Answers `codemode.search` and `codemode.describe`. Each also takes its argument inside an object.
+fn help(view: &View, name: &str, arguments: &Value) -> Result<Content, CallError> {
+    let key = if name == "search" { "query" } else { "name" };
+    let text = arguments[key].as_str().or(arguments[key][key].as_str());
+    let text = text.ok_or_else(|| CallError::new(Code::InvalidArguments, format!("pass the {key} as a string")))?;
+    if name == "search" {
+        return Ok(Content::json(&view.offer.search_json(text)));
+    }
+    let declarations = view.offer.describe(text, &view.revision.latencies.shown());
+    declarations.map(Content::text).ok_or_else(|| CallError::new(Code::NotFound, view.offer.unknown(text)))
 }
 
 /// Whether this user may call this function with these arguments. Gives them as they will be sent.

@@ -7,6 +7,7 @@ mod gate;
 mod outcome;
 mod quota;
 mod services;
+mod timeline;
 mod timers;
 mod web;
 
@@ -25,7 +26,7 @@ use crate::{
     clock::Clock,
     principal::Principal,
     sandbox::{Bounds, Sandbox},
-    source::Caller,
+    source::{Caller, Code},
     tenant::View,
 };
 
@@ -101,6 +102,11 @@ impl Runner {
         let caller = Caller::new(revision.id.to_string(), user, started + limits.run_time());
         let gate = Gate::new(authority, view.clone(), caller, quota, started);
         let (end, notices) = EventLoop::new(&gate, &self.clock).run(&mut instance, program).await;
-        Outcome::new(end, notices, instance.into_log(), gate.into_records(), limits)
+        let calls = gate.into_records();
+        // A refusal says nothing of how long the function takes.
+        let answered =
+            calls.iter().filter(|call| matches!(call.error, None | Some(Code::Timeout | Code::OutcomeUnknown)));
+        revision.latencies.record(answered.filter_map(|call| Some((&*call.name, call.took()?))));
+        Outcome::new(end, notices, instance.into_log(), calls, limits)
     }
 }

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::events::End;
+use super::{
+    events::End,
+    timeline::{self, Sample},
+};
 use crate::{
     limits::Limits,
     sandbox::{Ending, Stop},
@@ -36,11 +39,27 @@ pub struct CallRecord {
     pub error: Option<Code>,
     /// Whether the program ended without its answer.
     pub abandoned: bool,
+    pub(super) sample: Option<Box<Sample>>,
 }
 
 impl CallRecord {
     pub(super) fn new(name: String, is_write: bool, asked: Duration) -> Self {
-        Self { name, is_write, asked, sent: None, ended: None, status: None, error: None, abandoned: false }
+        Self {
+            name,
+            is_write,
+            asked,
+            sent: None,
+            ended: None,
+            status: None,
+            error: None,
+            abandoned: false,
+            sample: None,
+        }
+    }
+
+    /// How long the source took, if it was asked and the call ended.
+    pub fn took(&self) -> Option<Duration> {
+        Some(self.ended?.saturating_sub(self.sent?))
     }
 
     fn fate(&self) -> &'static str {
@@ -76,8 +95,9 @@ impl Outcome {
                 Check that every `new Promise` calls `resolve` or `reject`"
                 .to_owned()),
             End::OutOfTime => Err(format!(
-                "The program did not finish within {:?} (limit answer_ms). Make independent calls at once with Promise.all, or split the work",
-                Duration::from_millis(limits.answer_ms)
+                "The program did not finish within {:?} (limit answer_ms). Make independent calls at once with Promise.all, or split the work.{}",
+                Duration::from_millis(limits.answer_ms),
+                timeline::explain(&calls, limits.run_time())
             )),
         };
         if result.is_ok() && calls.iter().any(|call| call.abandoned) {
@@ -106,7 +126,7 @@ impl Outcome {
 }
 
 /// `a, b ×3`.
-fn counted(items: impl Iterator<Item = String>) -> String {
+pub(super) fn counted(items: impl Iterator<Item = String>) -> String {
     let mut counts: IndexMap<String, usize> = IndexMap::new();
     items.for_each(|item| *counts.entry(item).or_default() += 1);
     let parts = counts.into_iter().map(|(item, count)| if count > 1 { format!("{item} ×{count}") } else { item });

@@ -24,11 +24,16 @@ impl Services {
     }
 
     fn exists(&self, name: &str) -> bool {
-        self.view.offer.find(name).is_some() || self.view.offer.members(&format!("{name}.")).next().is_some()
+        gate::is_helper(name)
+            || self.view.offer.find(name).is_some()
+            || self.view.offer.names_under(&format!("{name}.")).next().is_some()
     }
 
     /// The check before anything runs. The gate makes it again, on the real arguments.
     fn check(&self, name: &str, arguments: Value) -> Result<(), String> {
+        if gate::is_helper(name) {
+            return Ok(());
+        }
         let checked = gate::check(&self.view, name, arguments, Unknowns::Allowed);
         checked.map(drop).map_err(|error| format!("codemode.{name}: {}", error.message))
     }
@@ -40,12 +45,10 @@ impl sandbox::Services for Services {
             "check" => answer(question, |(name, arguments): (String, Value)| self.check(&name, arguments)),
             "exists" => answer(question, |name: String| Ok(self.exists(&name))),
             "names" => answer(question, |prefix: String| {
-                Ok(self.view.offer.members(&prefix).map(str::to_owned).collect::<IndexSet<_>>())
+                Ok(self.view.offer.names_under(&prefix).map(str::to_owned).collect::<IndexSet<_>>())
             }),
-            "import" => answer(question, |(path, _): (String, Option<String>)| {
-                Err::<(), _>(format!(
-                    "Cannot import `{path}`: there are no Node or npm modules. Use standard JavaScript and the functions under `codemode`"
-                ))
+            "import" => answer(question, |(path, name): (String, Option<String>)| {
+                self.view.offer.import(&path, name.as_deref())
             }),
             "url.parse" => {
                 answer(question, |(input, base): (String, Option<String>)| web::parse_url(&input, base.as_deref()))

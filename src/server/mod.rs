@@ -29,6 +29,7 @@ use crate::{
     tenant::{Definition, Plan, TenantFile, TenantId},
 };
 
+const LATENCIES_EVERY: std::time::Duration = std::time::Duration::from_secs(15);
 const BACKLOG: u32 = 8192;
 
 /// What the routes share.
@@ -39,7 +40,7 @@ pub struct App {
     pub environment: Environment,
     pub keys: KeyCache,
     signer: Arc<Signer>,
-    tenants: Arc<Tenants>,
+    pub tenants: Arc<Tenants>,
     runner: Arc<Runner>,
 }
 
@@ -98,10 +99,19 @@ impl Server {
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         Ok(async move {
             let tenants = app.tenants.clone();
-            let upkeep = tokio::spawn(async move { tokio::join!(tenants.watch(seen), sweep) });
+            let upkeep = tokio::spawn(async move {
+                let latencies = async {
+                    loop {
+                        tokio::time::sleep(LATENCIES_EVERY).await;
+                        tenants.exchange_latencies().await;
+                    }
+                };
+                tokio::join!(tenants.watch(seen), sweep, latencies)
+            });
             let served =
                 tokio::spawn(axum::serve(listener, service).with_graceful_shutdown(shutdown).into_future()).await;
             upkeep.abort();
+            app.tenants.exchange_latencies().await;
             app.store.close().await;
             if let Some(postgres) = postgres {
                 postgres.stop().await;

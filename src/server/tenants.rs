@@ -18,6 +18,7 @@ use tokio::sync::OnceCell;
 
 use crate::{
     auth::Issuers,
+    describe::latency::Latencies,
     limits::Limits,
     principal::Principal,
     run::{Authority, Refusal},
@@ -38,6 +39,8 @@ pub struct Tenants {
     environment: Environment,
     pub ceilings: Limits,
     slots: Cache<TenantId, Arc<Slot>>,
+    /// These outlast a revision.
+    latencies: Cache<TenantId, Arc<Latencies>>,
     /// When the last successful poll began, in Unix milliseconds.
     confirmed_ms: AtomicI64,
 }
@@ -72,11 +75,19 @@ impl Tenants {
         let retire = |_, slot: Arc<Slot>, _| slot.stale.store(true, Ordering::SeqCst);
         let slots = Cache::builder().max_capacity(MOST_SLOTS).time_to_idle(IDLE_FOR);
         let slots = slots.eviction_policy(moka::policy::EvictionPolicy::lru()).eviction_listener(retire).build();
-        Self { store, environment, ceilings, slots, confirmed_ms: AtomicI64::new(0) }
+        Self {
+            store,
+            environment,
+            ceilings,
+            slots,
+            latencies: Cache::builder().time_to_idle(IDLE_FOR).build(),
+            confirmed_ms: AtomicI64::new(0),
+        }
     }
 
     pub fn compile(&self, id: &TenantId, definition: &Definition) -> Result<Tenant> {
-        let revision = Revision::compile(id.clone(), definition, &self.ceilings, &self.environment)?;
+        let mut revision = Revision::compile(id.clone(), definition, &self.ceilings, &self.environment)?;
+        revision.latencies = self.latencies.get_with_by_ref(id, Arc::default);
         Ok(Tenant { issuers: Issuers::new(&definition.spec.issuers)?, revision: revision.into() })
     }
 
@@ -92,7 +103,9 @@ impl Tenants {
         let load = async || {
             let Some(stored) = self.store.tenant(id).load().await? else { return Ok(None) };
             slot.as_of.store(stored.as_of, Ordering::SeqCst);
-            self.compile(id, &stored.definition).map(Some)
+            let tenant = self.compile(id, &stored.definition)?;
+            tenant.revision.latencies.show(self.store.tenant(id).exchange_latencies(&Default::default()).await?);
+            anyhow::Ok(Some(tenant))
         };
         if let Err(error) = slot.tenant.get_or_try_init(|| Box::pin(load())).await {
             tracing::error!("cannot load tenant `{id}`: {error:#}");
@@ -122,6 +135,22 @@ impl Tenants {
         }
         self.confirmed_ms.fetch_max(began.as_millisecond(), Ordering::SeqCst);
         Ok(counter)
+    }
+
+    /// Saves what this replica has measured, and takes in what the others have. A failure loses only measurements.
+    pub async fn exchange_latencies(&self) {
+        let loaded: Vec<_> = self
+            .slots
+            .iter()
+            .filter_map(|(id, slot)| Some((id, slot.tenant.get()?.as_ref()?.revision.latencies.clone())))
+            .collect();
+        for (id, latencies) in loaded.into_iter().chain(self.latencies.iter()) {
+            let Some(measured) = latencies.take_unsaved() else { continue };
+            match self.store.tenant(&id).exchange_latencies(&measured).await {
+                Ok(shown) => latencies.show(shown),
+                Err(error) => tracing::debug!("cannot save the latencies of tenant `{id}`: {error:#}"),
+            }
+        }
     }
 
     pub async fn watch(&self, mut seen: i64) {

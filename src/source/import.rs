@@ -13,7 +13,8 @@ use super::{
     http::{Operation, Place, Placement},
 };
 use crate::{
-    catalog::{Catalog, Function, identifier},
+    catalog::{Catalog, Converter, Function, identifier},
+    describe::check_length,
     document::At,
     pattern,
     text::did_you_mean,
@@ -101,6 +102,7 @@ impl Import {
         spec.functions.keys().try_for_each(|name| must_match(name).at(format_args!("functions.{name}")))?;
 
         let (mut functions, mut routes, mut taken, mut used) = (Vec::new(), Vec::new(), HashSet::new(), HashSet::new());
+        let mut converter = Converter::extending(self.catalog.types.clone());
         for (function, route) in self.catalog.functions.iter().zip(&self.routes) {
             let name = &function.name;
             if pattern::any_matches(&spec.exclude, name)
@@ -120,6 +122,7 @@ impl Import {
             // The function's own entry has the last word.
             changes.sort_by_key(|(key, _)| *key == name);
             for (key, change) in &changes {
+                change.output.iter().for_each(|schema| function.output = converter.standalone(schema));
                 apply(change, &mut function, &mut route).at(format_args!("functions.{key}"))?;
             }
             for (key, value) in &spec.fixed {
@@ -136,7 +139,7 @@ impl Import {
         if let Some(key) = spec.fixed.keys().find(|key| !used.contains(key)) {
             return Err(anyhow!("no function has the argument `{key}`")).at(format_args!("fixed.{key}"));
         }
-        let catalog = Catalog { functions, types: self.catalog.types.clone() }.into();
+        let catalog = Catalog { functions, types: converter.finish() }.into();
         Ok(Arc::new(Self { catalog, routes, ..(**self).clone() }))
     }
 }
@@ -161,6 +164,9 @@ fn apply(change: &FunctionSpec, function: &mut Function, route: &mut Route) -> R
         ensure!(identifier(name) == *name, "the name `{name}` is not an identifier: try `{}`", identifier(name));
         function.name.clone_from(name);
     }
+    check_length(change.summary.as_deref().unwrap_or_default(), 160).at("summary")?;
+    check_length(change.description.as_deref().unwrap_or_default(), 1000).at("description")?;
+    function.p95_ms = change.p95_ms.or(function.p95_ms);
     change.summary.iter().for_each(|text| function.summary.clone_from(text));
     change.description.iter().for_each(|text| function.description.clone_from(text));
     function.write = change.write.unwrap_or(function.write);

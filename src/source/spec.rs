@@ -53,6 +53,9 @@ pub struct SourceSpec {
     pub functions: BTreeMap<String, FunctionSpec>,
     #[serde(skip_serializing_if = "is_default")]
     pub timeout_ms: Option<u32>,
+    /// Shown for its functions until they have been measured.
+    #[serde(skip_serializing_if = "is_default")]
+    pub p95_ms: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub concurrent_calls: Option<std::num::NonZeroU32>,
 }
@@ -69,6 +72,11 @@ pub struct FunctionSpec {
     pub description: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub write: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub p95_ms: Option<u32>,
+    /// A JSON Schema for its result.
+    #[serde(skip_serializing_if = "is_default")]
+    pub output: Option<Value>,
     #[serde(skip_serializing_if = "is_default")]
     pub fixed: Map<String, Value>,
 }

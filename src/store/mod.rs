@@ -1,6 +1,7 @@
 //! All SQL. A tenant's rows are reached only through a [`TenantStore`], whose transactions Postgres itself confines
 //! to that tenant.
 
+mod latencies;
 pub mod local;
 mod revisions;
 mod seal;

@@ -18,7 +18,7 @@ pub use spec::{TenantId, TenantSpec};
 
 use crate::{
     catalog::{Index, Shelf},
-    describe::Offer,
+    describe::{Offer, Shelves, Texts, check_length, latency::Latencies},
     document::At,
     limits::Limits,
     pattern,
@@ -41,12 +41,14 @@ pub struct Definition {
 
 pub struct Revision {
     pub id: TenantId,
-    pub index: Arc<Index>,
+    pub index: Arc<Shelves>,
     /// In the order of the index's shelves.
     pub sources: Vec<Source>,
     pub policy: Policy,
     pub limits: Limits,
     pub runs: Semaphore,
+    pub latencies: Arc<Latencies>,
+    texts: Arc<Texts>,
     offers: Mutex<HashMap<Roles, Arc<Offer>>>,
 }
 
@@ -140,6 +142,7 @@ impl Revision {
                     is_plain && (1..=64).contains(&name.len()),
                     "a source's name is 1 to 64 letters, digits, `-` or `_`"
                 );
+                check_length(spec.description.as_deref().unwrap_or_default(), 200).at("description")?;
                 let import = imports.get(name).ok_or_else(|| anyhow!("it has not been imported"))?.customised(spec)?;
                 Source::new(name, spec, import, secrets, &limits, environment)
             };
@@ -150,10 +153,11 @@ impl Revision {
                 flat: spec.flat,
                 description,
                 catalog: source.import.catalog.clone(),
+                p95_ms: spec.p95_ms,
             });
             sources.push(source);
         }
-        let index = Arc::new(Index::new(shelves).at("sources")?);
+        let index = Arc::new(Shelves::from(Index::new(shelves).at("sources")?));
         for (name, role) in &spec.roles {
             let issuers = || spec.issuers.iter().map(|it| &it.issuer);
             let checked = match &role.members.issuer {
@@ -169,7 +173,18 @@ impl Revision {
         }
         let policy = Policy::compile(&spec.roles, &spec.deny, &index)?;
         let runs = Semaphore::new(limits.concurrent_runs as usize);
-        Ok(Self { id, index, sources, policy, limits, runs, offers: Mutex::default() })
+        spec.texts.check().at("texts")?;
+        Ok(Self {
+            id,
+            index,
+            sources,
+            policy,
+            limits,
+            runs,
+            latencies: Arc::default(),
+            texts: spec.texts.clone().into(),
+            offers: Mutex::default(),
+        })
     }
 
     /// Fails if any source's functions could not be called at all.
@@ -187,7 +202,7 @@ impl Revision {
         }
         let offer = offers.entry(roles.clone()).or_insert_with(|| {
             let granted = self.index.entries().map(|entry| entry.id).filter(|&id| self.policy.grants(&roles, id));
-            Arc::new(Offer::new(self.index.clone(), granted.collect()))
+            Arc::new(Offer::new(self.index.clone(), granted.collect(), self.texts.clone(), self.limits.answer_ms))
         });
         Some(View { revision: self.clone(), offer: offer.clone(), roles: roles.into() })
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     auth::IssuerSpec,
+    describe::Texts,
     is_default, limits,
     policy::RoleSpec,
     source::{Secret, Secrets, SourceSpec},
@@ -73,6 +74,8 @@ pub struct TenantSpec {
     pub deny: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub limits: limits::Settings,
+    #[serde(skip_serializing_if = "is_default")]
+    pub texts: Texts,
 }
 
 impl TenantSpec {

@@ -81,6 +81,7 @@ impl Draft {
             write: !matches!(&*site.method, "GET" | "HEAD"),
             deprecated: site.operation["deprecated"] == true,
             keywords: tags.chain([&*path]).collect::<Vec<_>>().join(" "),
+            p95_ms: None,
         };
         let server = servers::of_operation(site, origin);
         let operation = Operation { method: site.method.clone(), path, server, parameters, body: None, accept };

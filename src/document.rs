@@ -1,11 +1,15 @@
 //! The one reader of YAML and JSON files, and the way from a place in a document back to its line.
 
+mod loose;
+
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny};
 use serde_json::Value;
 use serde_saphyr::{DuplicateKeyPolicy, Options};
+
+use loose::Loose;
 
 pub const LARGEST_DOCUMENT: usize = 64 << 20;
 
@@ -26,12 +30,26 @@ pub fn text(bytes: &[u8]) -> Result<&str> {
 
 pub fn parse(text: &str, repeats: Repeats) -> Result<Value> {
     // JSON is YAML too, but its own parser is ten times faster.
-    let json = (repeats == Repeats::LastWins && text.trim_start().starts_with('{')).then(|| serde_json::from_str(text));
-    match json {
-        Some(Ok(value)) => Ok(value),
-        Some(Err(error)) => Err(anyhow!("invalid JSON: {error}")),
-        None => serde_saphyr::from_str_with_options(text, options(repeats)).map_err(|error| anyhow!("{error}")),
-    }
+    let is_json = text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
+    let yaml = match repeats {
+        Repeats::LastWins if is_json => return serde_json::from_str(text).map_err(|it| anyhow!("invalid JSON: {it}")),
+        Repeats::LastWins => serde_saphyr::from_str_with_options(text, options(repeats)).map(|Loose(value)| value),
+        Repeats::Refuse => serde_saphyr::from_str_with_options(text, options(repeats)),
+    };
+    yaml.map_err(|error| anyhow!("{error}{}", likely_cause(text).unwrap_or_default()))
+}
+
+/// What pasting does to a file, which a parser's message does not name and an editor may not show.
+fn likely_cause(text: &str) -> Option<String> {
+    text.lines().zip(1..).find_map(|(line, number)| {
+        let cause = match line.trim_start_matches(' ') {
+            line if line.starts_with('\u{a0}') || line.contains(":\u{a0}") => "a no-break space: use a plain one",
+            _ if line.starts_with("```") => "a Markdown fence: remove it",
+            line if line.starts_with("// ") => "a `//` comment, which neither JSON nor YAML allows",
+            _ => return None,
+        };
+        Some(format!(" (line {number} has {cause})"))
+    })
 }
 
 fn options(repeats: Repeats) -> Options {
@@ -46,6 +64,7 @@ fn options(repeats: Repeats) -> Options {
         if repeats == Repeats::Refuse { DuplicateKeyPolicy::Error } else { DuplicateKeyPolicy::LastWins };
     if let Some(budget) = &mut options.budget {
         (budget.max_events, budget.max_nodes, budget.max_depth) = (20_000_000, 10_000_000, 127);
+        (budget.max_aliases, budget.max_anchors, budget.max_merge_keys) = (1_000_000, 1_000_000, 1_000_000);
         budget.enforce_alias_anchor_ratio = false;
     }
     options

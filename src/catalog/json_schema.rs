@@ -18,9 +18,24 @@ const WIDEST_ALIAS: usize = 4000;
 
 type Keywords = Map<String, Value>;
 
-/// The target of a `#/...` reference.
+/// The target of a `#/...` reference. The way there may lead through other references, as where all of
+/// `components/schemas` is in a file of its own.
 fn pointed_at<'d>(root: &'d Value, reference: &str) -> Option<&'d Value> {
-    root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
+    fn walk<'d>(root: &'d Value, reference: &str, detours: &mut usize) -> Option<&'d Value> {
+        let pointer = percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy();
+        root.pointer(&pointer).or_else(|| {
+            pointer.strip_prefix('/')?.split('/').try_fold(root, |mut at, step| {
+                loop {
+                    if let Some(next) = at.pointer(&format!("/{step}")) {
+                        return Some(next);
+                    }
+                    *detours = detours.checked_sub(1)?;
+                    at = walk(root, at["$ref"].as_str()?, detours)?;
+                }
+            })
+        })
+    }
+    walk(root, reference, &mut { DEEPEST_ALIAS })
 }
 
 /// What `value` stands for after any chain of `$ref`s, or the reference that leads nowhere.
@@ -136,6 +151,11 @@ impl<'d> Converter<'d> {
             self.dangling.push(reference.to_owned());
             return Schema::default();
         };
+        self.shared(reference, target)
+    }
+
+    /// A schema that is used in many places, as one type named after `reference`.
+    pub fn shared(&mut self, reference: &str, target: &'d Value) -> Schema {
         let id = *self.known.entry(target).or_insert_with(|| {
             let id = TypeId(self.types.len());
             self.types.push(NamedType { name: type_name(reference), schema: Schema::default() });
@@ -145,14 +165,24 @@ impl<'d> Converter<'d> {
         Kind::Named(id).into()
     }
 
-    /// A choice whose alternatives only say which keys are required has no shape to add.
+    /// A choice whose alternatives only say which keys are required adds their names and no more.
     fn choice(&mut self, alternatives: &'d [Value]) -> Option<Schema> {
         let only_requires = |schema: &Schema| match &schema.kind {
             Kind::Object(object) => !object.properties.is_empty() && object.children().all(|it| it.kind == Kind::Any),
             kind => *kind == Kind::Any,
         };
         let alternatives: Vec<_> = alternatives.iter().map(|alternative| self.convert(alternative)).collect();
-        (!alternatives.iter().all(only_requires)).then(|| union(alternatives))
+        if !alternatives.iter().all(only_requires) {
+            return Some(union(alternatives));
+        }
+        let mut named = Object::default();
+        for alternative in alternatives {
+            let Kind::Object(object) = alternative.kind else { return None };
+            named
+                .properties
+                .extend(object.properties.into_iter().map(|(name, it)| (name, Property { required: false, ..it })));
+        }
+        (!named.properties.is_empty()).then(|| Kind::Object(named.into()).into())
     }
 
     fn own_kind(&mut self, keywords: &'d Keywords) -> Kind {
@@ -276,10 +306,14 @@ fn intersection(mut parts: Vec<Schema>) -> Schema {
 fn annotate(schema: &mut Schema, keywords: &Keywords) {
     let text = |key| keywords.get(key).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
     let names = type_names(keywords);
+    let number = |key: &str| {
+        let value = keywords.get(key)?;
+        value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|it| it.is_finite())
+    };
     let bound = |keys: [&str; 4]| match names.iter().filter(|name| **name != "null").collect::<Vec<_>>()[..] {
-        [&"string"] => keywords.get(keys[2])?.as_f64(),
-        [&"array"] => keywords.get(keys[3])?.as_f64(),
-        [&"integer" | &"number"] => keys[..2].iter().find_map(|key| keywords.get(*key)?.as_f64()),
+        [&"string"] => number(keys[2]),
+        [&"array"] => number(keys[3]),
+        [&"integer" | &"number"] => keys[..2].iter().find_map(|key| number(key)),
         _ => None,
     };
     let old = schema.notes.take().map(|notes| *notes).unwrap_or_default();

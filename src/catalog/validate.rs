@@ -134,7 +134,11 @@ impl Checker<'_> {
                 (Value::Object(members), Some(merged)) => self.object(&merged, members, false)?,
                 // A part that forbids other keys does not mean those of the parts beside it.
                 (Value::Object(_), None) => {}
-                _ => parts.iter().try_for_each(|part| self.value(part, value))?,
+                _ => {
+                    // Each part walks a list again, which doubles the work at every level of a recursive one.
+                    self.backtracks += usize::from(value.is_array());
+                    parts.iter().try_for_each(|part| self.value(part, value))?;
+                }
             },
             _ => return Err(self.wrong_type(schema, value)),
         }

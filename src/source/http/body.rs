@@ -9,14 +9,14 @@ use serde_json::{Map, Value};
 
 use super::{
     Body, Encoding, Field, Operation, Placement, Style,
-    style::{self, percent, plain, verbatim},
+    style::{self, plain, verbatim},
 };
 
 /// The content type and bytes, unless there is no body to send.
 pub fn encode(
     operation: &Operation,
     arguments: &Map<String, Value>,
-    expected: bool,
+    secret_parameter: Option<&String>,
 ) -> Result<Option<(HeaderValue, Vec<u8>)>> {
     let Some(body) = &operation.body else { return Ok(None) };
     let given = match body.placement {
@@ -25,15 +25,18 @@ pub fn encode(
             let members =
                 arguments.iter().filter(|(key, _)| !operation.parameters.iter().any(|it| it.argument == **key));
             let members: Map<_, _> = members.map(|(key, value)| (key.clone(), value.clone())).collect();
-            (!members.is_empty() || body.required || expected).then_some(members.into())
+            (!members.is_empty() || body.required).then_some(members.into())
         }
     };
     let Some(mut value) = given.or_else(|| (!body.fixed.is_empty()).then(|| Map::new().into())) else {
         return Ok(None);
     };
     if let Some(members) = value.as_object_mut() {
-        let is_withheld =
-            |key: &&String| body.withheld.iter().chain(body.fixed.keys()).any(|it| it.eq_ignore_ascii_case(key));
+        // A form's fields and the query's parameters are one set to most servers.
+        let secret = secret_parameter.filter(|_| body.encoding != Encoding::Json);
+        let is_withheld = |key: &&String| {
+            body.withheld.iter().chain(body.fixed.keys()).chain(secret).any(|it| style::stands_for(key, it))
+        };
         if let Some(key) = members.keys().find(is_withheld) {
             bail!("`{key}` is set by the server");
         }
@@ -71,9 +74,8 @@ fn form(body: &Body, value: &Value) -> Result<String> {
     let mut out = String::new();
     for (name, value, field) in fields(body, value)? {
         let Field { style, explode, .. } = field.unwrap_or_default();
-        // Exploded, an object's keys would lose their owner and could stand in for other fields.
-        let style = if value.is_object() && style == Style::Form && explode { Style::Deep } else { style };
-        style::pairs(name, value, style, explode, percent)
+        style::check_items(name, value, style, explode, true)?;
+        style::field(name, value, style, explode)
             .iter()
             .for_each(|(key, text)| style::append(&mut out, "&", key, text));
     }
@@ -93,10 +95,16 @@ fn multipart(body: &Body, value: &Value, boundary: &str) -> Result<Vec<u8>> {
     };
     for (name, value, field) in fields(body, value)?.filter(|(_, value, _)| !value.is_null()) {
         let field = field.unwrap_or_default();
+        if field.style == Style::Deep && !field.file {
+            for (key, text) in style::pairs(name, value, Style::Deep, true, verbatim) {
+                part(&key, None, None, text.as_bytes());
+            }
+            continue;
+        }
         let is_repeated = field.file || (field.explode && field.style != Style::Json);
         let items = value.as_array().filter(|_| is_repeated).map_or(std::slice::from_ref(value), Vec::as_slice);
         for item in items {
-            if field.file {
+            if field.file || File::is_spelt_out(item) {
                 let file = File::read(name, item)?;
                 let content_type =
                     file.content_type.or(field.content_type.as_deref()).unwrap_or("application/octet-stream");
@@ -104,7 +112,9 @@ fn multipart(body: &Body, value: &Value, boundary: &str) -> Result<Vec<u8>> {
             } else if item.is_object() || field.style == Style::Json {
                 part(name, None, Some("application/json"), plain(item).as_bytes());
             } else {
-                part(name, None, None, style::single(name, item, field.style, false, verbatim).as_bytes());
+                style::check_items(name, item, field.style, false, false)?;
+                let text = style::single(name, item, field.style, false, verbatim);
+                part(name, None, field.content_type.as_deref(), text.as_bytes());
             }
         }
     }
@@ -119,6 +129,13 @@ struct File<'a> {
 }
 
 impl<'a> File<'a> {
+    /// How a program passes a file in a field that the document does not describe as one.
+    fn is_spelt_out(value: &Value) -> bool {
+        let is_known = |key: &String| matches!(&**key, "filename" | "content_type" | "text" | "base64");
+        let has_content = value["text"].is_string() || value["base64"].is_string();
+        value["filename"].is_string() && has_content && value.as_object().is_some_and(|it| it.keys().all(is_known))
+    }
+
     fn read(argument: &str, value: &'a Value) -> Result<Self> {
         let bytes = match (value.as_str().or(value["text"].as_str()), value["base64"].as_str()) {
             (Some(text), None) => text.into(),

@@ -13,6 +13,9 @@ pub struct Operation {
     /// Where it differs from the document's.
     pub server: Option<String>,
     pub parameters: Vec<Parameter>,
+    /// The names of credentials, which no key of an argument may stand in for.
+    #[serde(default)]
+    pub withheld: Vec<String>,
     pub body: Option<Body>,
     pub accept: Option<String>,
 }
@@ -38,6 +41,8 @@ pub enum Place {
     Query,
     Header,
     Cookie,
+    /// The whole query, with no name of its own.
+    Querystring,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +64,7 @@ pub struct Body {
     pub media_type: String,
     pub encoding: Encoding,
     pub placement: Placement,
+    /// Whether it is sent even with no members.
     pub required: bool,
     /// A form's fields, where the document says how to write them.
     pub fields: BTreeMap<String, Field>,
@@ -103,6 +109,12 @@ impl Default for Field {
     }
 }
 
+impl Operation {
+    pub fn expects_body(&self) -> bool {
+        matches!(&*self.method, "POST" | "PUT" | "PATCH")
+    }
+}
+
 impl Parameter {
     pub fn new(name: String, place: Place) -> Self {
         Self { argument: name.clone(), name, place, style: Style::Simple, explode: false, fallback: None, fixed: false }
@@ -115,7 +127,7 @@ impl Parameter {
 
 impl Place {
     pub fn name(self) -> &'static str {
-        ["path", "query", "header", "cookie"][self as usize]
+        ["path", "query", "header", "cookie", "querystring"][self as usize]
     }
 }
 

@@ -30,8 +30,11 @@ pub fn headers(headers: &HeaderMap, operation: &Operation, call: &Call) -> Optio
 /// The query of the `rel="next"` target in an RFC 8288 header.
 fn next_query(link: &str) -> Option<&str> {
     link.split('<').filter_map(|entry| entry.split_once('>')).find_map(|(target, attributes)| {
-        let relations =
-            attributes.split(';').filter_map(|it| it.split_once('=')).find(|(key, _)| key.trim() == "rel")?.1;
+        let relations = attributes
+            .split(';')
+            .filter_map(|it| it.split_once('='))
+            .find(|(key, _)| key.trim().eq_ignore_ascii_case("rel"))?
+            .1;
         let is_next = relations.split([' ', '"', ',']).any(|relation| relation.eq_ignore_ascii_case("next"));
         target.split('#').next()?.split_once('?').map(|(_, query)| query).filter(|_| is_next)
     })
@@ -50,5 +53,16 @@ fn arguments(query: &str, operation: &Operation, call: &Call) -> Map<String, Val
         };
         Some((parameter.argument.clone(), value))
     };
-    url::form_urlencoded::parse(query.as_bytes()).filter_map(argument).collect()
+    let pairs = url::form_urlencoded::parse(query.as_bytes());
+    let mut next: Map<_, _> = pairs.filter_map(argument).collect();
+    // Where the link moves on only by a parameter that the document leaves out, a program would fetch this page for
+    // ever. Given that parameter, its next call fails and says why.
+    if next.iter().all(|(key, value)| call.arguments.get(key) == Some(value)) {
+        let is_unknown = |name: &str| {
+            let declared = operation.parameters.iter().map(|it| &it.name);
+            !declared.chain(&operation.withheld).any(|it| super::style::stands_for(name, it))
+        };
+        next.extend(pairs.filter(|(name, _)| is_unknown(name)).map(|(name, text)| (name.into(), text.into())));
+    }
+    next
 }

@@ -29,8 +29,8 @@ pub fn decode(headers: &HeaderMap, body: Bytes, expects_json: bool) -> Content {
             return Content::json(&json!({ "content_type": content_type, "base64": STANDARD.encode(&body) }));
         }
     };
-    let charset =
-        content_type.and_then(|it| it.split_once("charset=")).map(|(_, rest)| rest.split(';').next().unwrap_or(rest));
+    let mut parameters = content_type.unwrap_or_default().split(';').filter_map(|it| it.split_once('='));
+    let charset = parameters.find(|(key, _)| key.trim().eq_ignore_ascii_case("charset")).map(|(_, label)| label);
     let charset = charset.and_then(|label| encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes()));
     let bytes = match charset.unwrap_or(encoding_rs::UTF_8).decode(&body).0 {
         std::borrow::Cow::Borrowed(text) => body.slice_ref(text.as_bytes()),

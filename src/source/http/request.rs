@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::{
-    Operation, Parameter, Place, body,
+    Operation, Parameter, Place, Style, body,
     style::{self, append, percent, plain, verbatim},
     template,
 };
@@ -51,6 +51,10 @@ impl Target {
         arguments: &Map<String, Value>,
         credential: &Presented,
     ) -> Result<Request<Bytes>> {
+        // An open body lets any name past the check of the arguments.
+        if let Some(fixed) = operation.parameters.iter().find(|it| it.fixed && arguments.contains_key(&it.argument)) {
+            bail!("`{}` is set by the server", fixed.argument);
+        }
         let own = operation.server.as_ref().filter(|_| self.follows_document).and_then(|it| self.base.join(it).ok());
         let base = own.as_ref().unwrap_or(&self.base);
 
@@ -70,6 +74,8 @@ impl Target {
             }
         }
 
+        let constant: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).map(|(key, _)| key.into_owned()).collect();
+
         let mut request = Request::new(Bytes::new());
         let mut cookies = String::new();
         for parameter in operation.parameters.iter().filter(|it| it.place != Place::Path) {
@@ -78,6 +84,7 @@ impl Target {
                 continue;
             }
             let Parameter { name, argument, style, explode, .. } = parameter;
+            style::check_items(argument, value, *style, *explode, parameter.place != Place::Header)?;
             if parameter.place == Place::Header {
                 let text = HeaderValue::try_from(style::single(name, value, *style, *explode, verbatim));
                 let text = text.ok().with_context(|| {
@@ -86,14 +93,32 @@ impl Target {
                 request.headers_mut().insert(HeaderName::try_from(name)?, text);
                 continue;
             }
-            for (key, text) in style::pairs(name, value, *style, *explode, percent) {
+            let pairs = match (parameter.place, value) {
+                (Place::Querystring, Value::Object(members)) if *style != Style::Json => {
+                    members.iter().flat_map(|(key, member)| style::field(key, member, Style::Form, true)).collect()
+                }
+                (Place::Querystring, _) => {
+                    query.extend((!query.is_empty()).then_some('&'));
+                    query += &style::single(name, value, *style, false, percent);
+                    continue;
+                }
+                _ => style::pairs(name, value, *style, *explode, percent),
+            };
+            for (key, text) in pairs {
                 // An exploded object's keys become parameters, and must not stand in for others.
-                let stem = key.split('[').next().unwrap_or_default();
+                let is_own = parameter.place != Place::Querystring
+                    && key.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
                 let is_taken = || {
-                    operation.parameters.iter().any(|it| it.name == key || it.name == stem)
-                        || credential.query.as_ref().is_some_and(|it| it.0 == stem)
+                    let beside = |it: &&Parameter| it.place != Place::Querystring && it.argument != *argument;
+                    let others = operation.parameters.iter().filter(beside).map(|it| &it.name);
+                    let secret = credential.query.iter().map(|(name, _)| name);
+                    others
+                        .chain(secret)
+                        .chain(&operation.withheld)
+                        .chain(&constant)
+                        .any(|it| style::stands_for(&key, it))
                 };
-                ensure!(key == *name || stem == name || !is_taken(), "`{argument}` cannot have the key `{key}`");
+                ensure!(is_own || !is_taken(), "`{argument}` cannot have the key `{key}`");
                 match parameter.place {
                     Place::Cookie => append(&mut cookies, "; ", &key, &text),
                     _ => append(&mut query, "&", &key, &text),
@@ -110,14 +135,15 @@ impl Target {
         *request.uri_mut() = url.try_into().context("the arguments make the URL too long")?;
         *request.method_mut() = operation.method.parse()?;
 
-        let expects_body = matches!(&*operation.method, "POST" | "PUT" | "PATCH");
-        if let Some((content_type, bytes)) = body::encode(operation, arguments, expects_body)? {
+        if let Some((content_type, bytes)) =
+            body::encode(operation, arguments, credential.query.as_ref().map(|it| &it.0))?
+        {
             request.headers_mut().insert(header::CONTENT_TYPE, content_type);
             *request.body_mut() = bytes.into();
         }
         let is_empty = request.body().is_empty();
         let headers = request.headers_mut();
-        if expects_body && is_empty {
+        if operation.expects_body() && is_empty {
             headers.insert(header::CONTENT_LENGTH, 0.into());
         }
         headers
@@ -136,6 +162,7 @@ impl Target {
 /// Escaping keeps a value to one segment, except that an empty one, or dots that a proxy decodes and resolves, would
 /// still reach another operation.
 fn segment(parameter: &Parameter, value: &Value) -> Result<String> {
+    style::check_items(&parameter.argument, value, parameter.style, parameter.explode, true)?;
     let text = style::single(&parameter.name, value, parameter.style, parameter.explode, percent);
     let climbs = |text: &str| text.split(['/', '\\']).any(|part| matches!(part.split(';').next(), Some("." | "..")));
     ensure!(!text.is_empty(), "`{}` is part of the path, so it cannot be empty", parameter.argument);

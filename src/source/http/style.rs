@@ -1,7 +1,8 @@
-//! OpenAPI's parameter styles. Each value is escaped on its own, so none can add a separator.
+//! OpenAPI's parameter styles. No item can add a separator: it is escaped, or else refused by [`check_items`].
 
 use std::borrow::Cow;
 
+use anyhow::{Result, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
@@ -62,6 +63,33 @@ pub fn single(name: &str, value: &Value, style: Style, explode: bool, escape: Es
     }
 }
 
+/// Refuses a list or an object with an item that the server would read as two. Escaping helps only against a comma,
+/// and only where values are escaped: the other separators mean the same either way.
+pub fn check_items(argument: &str, value: &Value, style: Style, explode: bool, is_escaped: bool) -> Result<()> {
+    let separator = match style {
+        Style::Spaces if !explode => ' ',
+        Style::Tabs if !explode => '\t',
+        Style::Pipes if !explode => '|',
+        Style::Label if explode => '.',
+        Style::Simple | Style::Form if !is_escaped => ',',
+        _ => return Ok(()),
+    };
+    let splits = |item: &Value| !item.is_object() && plain(item).contains(separator);
+    let is_ambiguous = match value {
+        Value::Array(items) => items.iter().any(splits),
+        Value::Object(members) => members.iter().any(|(key, member)| key.contains(separator) || splits(member)),
+        _ => false,
+    };
+    ensure!(!is_ambiguous, "the items of `{argument}` are sent with {separator:?} between them, so none can hold one");
+    Ok(())
+}
+
+/// Whether a server may read the key as `name`: `Token` and `token[]` are both `token` to some.
+pub fn stands_for(key: &str, name: &str) -> bool {
+    key.eq_ignore_ascii_case(name)
+        || key.split(['[', ']']).find(|it| !it.is_empty()).is_some_and(|it| it.trim().eq_ignore_ascii_case(name))
+}
+
 /// The pairs that stand for a value in a query, a form or a cookie. Values are escaped; keys are not yet.
 pub fn pairs(name: &str, value: &Value, style: Style, explode: bool, escape: Escape) -> Vec<(String, String)> {
     let is_nested = |value: &Value| value.is_object() || value.is_array();
@@ -81,6 +109,13 @@ pub fn pairs(name: &str, value: &Value, style: Style, explode: bool, escape: Esc
     }
 }
 
+/// The pairs for one field of a form.
+pub fn field(name: &str, value: &Value, style: Style, explode: bool) -> Vec<(String, String)> {
+    // Exploded, an object's keys would lose their owner and could stand in for other fields.
+    let style = if value.is_object() && style == Style::Form && explode { Style::Deep } else { style };
+    pairs(name, value, style, explode, percent)
+}
+
 /// `a[b][0]=c`.
 fn bracketed(name: &str, value: &Value, escape: Escape) -> Vec<(String, String)> {
     let inside = |key: &dyn std::fmt::Display, value| bracketed(&format!("{name}[{key}]"), value, escape);
@@ -97,4 +132,54 @@ pub fn append(out: &mut String, separator: &str, key: &str, escaped_value: &str)
         out.push_str(separator);
     }
     out.extend([&*percent(key), "=", escaped_value]);
+}
+
+#[cfg(test)]
+mod tests {
+    use percent_encoding::percent_decode_str;
+    use proptest::{collection::vec, prelude::*};
+
+    use super::*;
+
+    const ITEM: &str = "[a-c ,.;=&|%+/?#\t\né😀]{1,6}";
+
+    fn decoded(text: &str) -> String {
+        percent_decode_str(text).decode_utf8().unwrap().into_owned()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn a_list_arrives_intact_or_is_refused(items in vec(ITEM, 1..4)) {
+            let value = Value::from(items.clone());
+            for (style, explode, start, between) in [
+                (Style::Simple, false, "", ","),
+                (Style::Label, false, ".", ","),
+                (Style::Label, true, ".", "."),
+                (Style::Matrix, false, ";n=", ","),
+                (Style::Matrix, true, ";n=", ";n="),
+                (Style::Form, false, "", ","),
+                (Style::Spaces, false, "", "%20"),
+                (Style::Tabs, false, "", "%09"),
+                (Style::Pipes, false, "", "%7C"),
+            ] {
+                let text = single("n", &value, style, explode, percent);
+                let read: Vec<_> = text.strip_prefix(start).unwrap().split(between).map(decoded).collect();
+                prop_assert_eq!(read == items, check_items("n", &value, style, explode, true).is_ok());
+                prop_assert!(!text.contains(['/', '?', '#', '&']));
+            }
+        }
+
+        #[test]
+        fn an_object_arrives_intact(members in proptest::collection::btree_map(ITEM, ITEM, 1..4), is_deep: bool) {
+            let (value, mut query) = (members.clone().into_iter().collect(), String::new());
+            for (key, text) in pairs("n", &value, if is_deep { Style::Deep } else { Style::Form }, true, percent) {
+                append(&mut query, "&", &key, &text);
+            }
+            let read: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+            let sent = members.into_iter().map(|(key, text)| (if is_deep { format!("n[{key}]") } else { key }, text));
+            prop_assert_eq!(read, sent.collect::<Vec<_>>());
+        }
+    }
 }

@@ -139,7 +139,7 @@ impl Files {
                         (
                             "properties" | "schemas" | "definitions" | "parameters" | "responses" | "headers",
                             Value::Object(named),
-                        ) if !named.contains_key("$ref") => {
+                        ) if !named.get("$ref").is_some_and(Value::is_string) => {
                             named.values_mut().for_each(|member| self.localise(member, base, own));
                         }
                         ("example" | "examples" | "x-codeSamples" | "x-code-samples" | "x-examples", _) => {}
@@ -169,6 +169,12 @@ impl Files {
             format!("#/{FILES}/{number}/{}{pointer}", file_key(&url))
         })
     }
+}
+
+/// A reference as its author would recognise it.
+pub fn as_written(reference: &str) -> String {
+    let in_file = reference.strip_prefix(&format!("#/{FILES}/")).and_then(|rest| rest.split_once('/'));
+    in_file.map_or_else(|| reference.to_owned(), |(_, rest)| rest.replacen('/', "#/", 1))
 }
 
 fn file_key(url: &Url) -> String {

@@ -8,9 +8,11 @@ pub mod bundle;
 mod names;
 mod operation;
 mod parameters;
+#[cfg(test)]
+mod properties;
 mod servers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
@@ -64,7 +66,7 @@ pub fn import(root: &Value, origin: &Origin) -> Result<Import> {
         title: root["info"]["title"].as_str().unwrap_or_default().to_owned(),
         base_url: servers::of_document(root, origin),
         skipped,
-        warnings: dangling.iter().map(|it| format!("`{it}` leads nowhere, so it stands for any value")).collect(),
+        warnings: dangling.iter().map(|it| leads_nowhere(it) + ", so it stands for any value").collect(),
     })
 }
 
@@ -82,23 +84,38 @@ fn check_version(root: &Value) -> Result<()> {
 }
 
 fn sites<'d>(root: &'d Value, skipped: &mut Vec<Skipped>) -> Vec<Site<'d>> {
-    let mut sites = Vec::new();
-    for (path, listed) in root["paths"].as_object().into_iter().flatten().filter(|(path, _)| !path.starts_with("x-")) {
-        let mut skip = |operation: String, reference: &str| {
-            skipped.push(Skipped { operation, reason: format!("the reference `{reference}` leads nowhere") });
-        };
-        let item = follow(root, listed).inspect_err(|reference| skip(path.clone(), reference)).unwrap_or(listed);
-        let standard =
-            item.as_object().into_iter().flatten().filter(|(key, _)| METHODS.contains(&&*key.to_lowercase()));
-        for (method, operation) in standard.chain(item["additionalOperations"].as_object().into_iter().flatten()) {
-            let method = method.to_uppercase();
-            match follow(root, operation) {
-                Ok(operation) => sites.push(Site { root, path, method, item, operation }),
-                Err(reference) => skip(format!("{method} {path}"), reference),
+    let (mut sites, mut seen) = (Vec::new(), HashSet::new());
+    let mut skip = |operation: String, reason: String| skipped.push(Skipped { operation, reason });
+    let paths = follow(root, &root["paths"]).unwrap_or(&root["paths"]);
+    for (path, listed) in members(paths).filter(|(path, _)| !path.starts_with("x-") && *path != "$ref") {
+        let referred = follow(root, listed).inspect_err(|reference| skip(path.into(), leads_nowhere(reference))).ok();
+        if !listed.is_object() && !listed.is_null() {
+            skip(path.into(), "it is not a mapping".into());
+        }
+        // Operations may stand beside a path's `$ref` as well as behind it.
+        for item in [listed].into_iter().chain(referred.filter(|_| listed["$ref"].is_string())) {
+            let standard = members(item).filter(|(key, _)| METHODS.contains(&&*key.to_lowercase()));
+            for (method, operation) in standard.chain(members(&item["additionalOperations"])) {
+                let method = method.to_uppercase();
+                match follow(root, operation) {
+                    _ if !seen.insert((path, method.clone())) => {
+                        skip(format!("{method} {path}"), "it is described twice, and the first is used".into());
+                    }
+                    Ok(operation) => sites.push(Site { root, path, method, item, operation }),
+                    Err(reference) => skip(format!("{method} {path}"), leads_nowhere(reference)),
+                }
             }
         }
     }
     sites
+}
+
+fn leads_nowhere(reference: &str) -> String {
+    format!("the reference `{}` leads nowhere", bundle::as_written(reference))
+}
+
+fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    value.as_object().into_iter().flatten().map(|(key, member)| (key.as_str(), member))
 }
 
 fn list(value: &Value) -> &[Value] {

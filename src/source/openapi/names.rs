@@ -49,8 +49,8 @@ fn from_path(site: &Site) -> Option<String> {
     let mut words: Vec<String> = segments.iter().filter(|it| !is_noise(it)).map(|it| (*it).to_owned()).collect();
     words.extend(segments.last().filter(|it| it.starts_with('{')).map(|last| format!("by {last}")));
     // The end of a path says the most.
-    let names =
-        (0..=words.len()).map(|skipped| format!("{} {}", site.method.to_lowercase(), words[skipped..].join(" ")));
+    let names = (words.len().saturating_sub(LONGEST_GENERATED)..=words.len())
+        .map(|skipped| format!("{} {}", site.method.to_lowercase(), words[skipped..].join(" ")));
     names.map(|name| identifier(&name).trim_end_matches('_').to_owned()).find(|name| name.len() <= LONGEST_GENERATED)
 }
 

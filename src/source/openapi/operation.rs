@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     Origin,
     body::{self, RequestBody},
-    list,
+    leads_nowhere, list,
     parameters::{self, Credentials},
     servers,
 };
@@ -38,7 +38,7 @@ impl fmt::Display for Site<'_> {
 
 impl<'d> Site<'d> {
     pub fn follow(&self, value: &'d Value) -> Result<&'d Value> {
-        follow(self.root, value).map_err(|reference| anyhow!("the reference `{reference}` leads nowhere"))
+        follow(self.root, value).map_err(|reference| anyhow!(leads_nowhere(reference)))
     }
 
     /// A Swagger 2.0 list such as `consumes`, which an operation may inherit from the document.
@@ -86,7 +86,9 @@ impl Draft {
             keywords: tags.chain([&*path]).collect::<Vec<_>>().join(" "),
         };
         let server = servers::of_operation(site, origin);
-        let operation = Operation { method: site.method.clone(), path, server, parameters, body: None, accept };
+        let withheld = credentials.withheld(&declared);
+        let operation =
+            Operation { method: site.method.clone(), path, server, parameters, withheld, body: None, accept };
         Ok(Self { function, operation, body })
     }
 
@@ -96,6 +98,12 @@ impl Draft {
         let Some(RequestBody { mut schema, mut wire }) = body else { return (function, operation) };
         let input = &mut function.input;
         let object = body::with_files(&mut schema, &mut wire, types);
+        // Many servers read a parameter from the body too. A field that the body itself declares is data.
+        let is_declared = |name: &str| {
+            let objects = types.alternatives(&schema).into_iter().filter_map(|it| types.as_object(it));
+            objects.flat_map(|it| it.properties.into_keys()).any(|key| key.eq_ignore_ascii_case(name))
+        };
+        wire.withheld.extend(operation.withheld.iter().filter(|name| !is_declared(name)).cloned());
         let is_plain = |object: &Object| !object.properties.is_empty() || object.extra == Extra::Forbidden;
         let is_free = |object: &Object| !object.properties.keys().any(|name| input.properties.contains_key(name));
         let writable = object.map(|mut object| {
@@ -106,6 +114,9 @@ impl Draft {
             Some(object) => {
                 if !wire.required && object.properties.values().any(|property| property.required) {
                     input.optional_together = object.properties.keys().cloned().collect();
+                } else {
+                    // An empty object is valid here, and many servers refuse a write that has no body at all.
+                    wire.required |= operation.expects_body();
                 }
                 input.properties.extend(object.properties);
                 input.extra = if object.extra == Extra::Forbidden { Extra::Unstated } else { object.extra };

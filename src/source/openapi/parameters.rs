@@ -1,9 +1,10 @@
 //! An operation's parameters, without those that carry credentials.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::Value;
+use indexmap::IndexMap;
+use serde_json::{Value, json};
 
 use super::{Site, list};
 use crate::{
@@ -30,7 +31,8 @@ pub struct Credentials {
 impl Credentials {
     pub fn of(root: &Value, sites: &[Site]) -> Self {
         let schemes = [&root["components"]["securitySchemes"], &root["securityDefinitions"]];
-        let schemes = schemes.into_iter().filter_map(Value::as_object).flat_map(|it| it.values());
+        let schemes =
+            schemes.into_iter().filter_map(|it| follow(root, it).ok()?.as_object()).flat_map(|it| it.values());
         let keys = schemes.filter_map(|scheme| follow(root, scheme).ok()).filter(|scheme| scheme["type"] == "apiKey");
         let declared = keys.filter_map(|it| Some((it["in"].as_str()?.to_owned(), it["name"].as_str()?.to_lowercase())));
 
@@ -43,6 +45,15 @@ impl Credentials {
         }
         let everywhere = counts.into_iter().filter(|(_, count)| count * 2 > sites.len()).map(|(name, _)| name);
         Self { declared: declared.collect(), everywhere: everywhere.collect() }
+    }
+
+    /// The names that a program must not get into an operation's query, cookies or body by another way.
+    pub fn withheld(&self, declared: &[&Value]) -> Vec<String> {
+        let own = declared.iter().filter_map(|it| Some((it["in"].as_str()?, it["name"].as_str()?)));
+        let own = own.filter(|(place, name)| !matches!(*place, "header" | "body") && self.hold(place, name));
+        let keys = self.declared.iter().filter(|(place, _)| place != "header").map(|(_, name)| name);
+        let shared = keys.chain(&self.everywhere).cloned();
+        own.map(|(_, name)| name.to_lowercase()).chain(shared).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn hold(&self, place: &str, name: &str) -> bool {
@@ -68,13 +79,17 @@ impl Credentials {
 
 /// The path's parameters and the operation's own, which replace those of the same name and place.
 pub fn declared<'d>(site: &Site<'d>) -> Result<Vec<&'d Value>> {
-    let mut declared: Vec<&Value> = Vec::new();
-    for parameter in list(&site.item["parameters"]).iter().chain(list(&site.operation["parameters"])) {
-        let parameter = site.follow(parameter)?;
-        declared.retain(|earlier| earlier["name"] != parameter["name"] || earlier["in"] != parameter["in"]);
-        declared.push(parameter);
+    let mut declared = IndexMap::new();
+    for owner in [site.item, site.operation] {
+        let listed = site.follow(&owner["parameters"])?;
+        // Some generators write an empty list as `{}`.
+        ensure!(listed.is_array() || listed.is_null() || *listed == json!({}), "its `parameters` are not a list");
+        for parameter in list(listed) {
+            let parameter = site.follow(parameter)?;
+            declared.insert((&parameter["name"], &parameter["in"]), parameter);
+        }
     }
-    Ok(declared)
+    Ok(declared.into_values().collect())
 }
 
 pub fn read<'d>(
@@ -92,7 +107,8 @@ pub fn read<'d>(
         let place = match location {
             "body" | "formData" => continue,
             "path" => Place::Path,
-            "query" | "querystring" => Place::Query,
+            "query" => Place::Query,
+            "querystring" => Place::Querystring,
             "header" => Place::Header,
             "cookie" => Place::Cookie,
             other => bail!("a parameter is in `{other}`, which is no part of a request"),
@@ -118,8 +134,10 @@ pub fn read<'d>(
         }
         found.push((wire, property));
     }
+    let mut described: HashSet<_> =
+        found.iter().filter(|(wire, _)| wire.place == Place::Path).map(|(wire, _)| wire.name.clone()).collect();
     for variable in variables {
-        if !found.iter().any(|(wire, _)| wire.place == Place::Path && wire.name == variable) {
+        if described.insert(variable.to_owned()) {
             let property = Property { schema: Kind::String.into(), required: true, ..Property::default() };
             found.push((Parameter::new(variable.to_owned(), Place::Path), property));
         }
@@ -152,7 +170,12 @@ pub fn property(parameter: &Value, mut schema: Schema) -> Property {
     if parameter["deprecated"] == true {
         schema.notes_mut().deprecated = true;
     }
-    Property { schema, required: parameter["required"] == true, ..Property::default() }
+    Property { schema, required: is_required(parameter), ..Property::default() }
+}
+
+/// Documents converted from XML or written by hand have the word in quotes.
+pub fn is_required(part: &Value) -> bool {
+    part["required"] == true || part["required"] == "true"
 }
 
 /// The style of a parameter or of a form's field, and whether it is exploded.

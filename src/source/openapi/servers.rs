@@ -13,6 +13,10 @@ pub fn of_document(root: &Value, origin: &Origin) -> String {
     }
     let path = format!("/{}", root["basePath"].as_str().unwrap_or_default().trim_start_matches('/'));
     let Some(host) = root["host"].as_str().filter(|host| !host.is_empty()) else { return absolute(&path, origin) };
+    let host = host.trim_end_matches('/');
+    if host.contains("://") {
+        return format!("{host}{path}");
+    }
     let schemes = list(&root["schemes"]);
     let is_plain = if schemes.is_empty() {
         origin.url.as_ref().is_some_and(|url| url.scheme() == "http")
@@ -44,6 +48,9 @@ fn first(servers: &Value, origin: &Origin) -> Option<String> {
 }
 
 fn absolute(url: &str, origin: &Origin) -> String {
+    if url.starts_with("//") && origin.url.is_none() {
+        return format!("https:{url}");
+    }
     let is_relative = Url::parse(url).is_err() && !url.contains('{');
     origin
         .url

@@ -4,6 +4,7 @@
 //! sinks the rest. References to other files have already been resolved by [`bundle`].
 
 mod body;
+mod budget;
 pub mod bundle;
 mod names;
 mod operation;
@@ -20,6 +21,7 @@ use url::Url;
 
 use super::{Import, Route, Skipped};
 use crate::catalog::{Catalog, Converter, follow};
+use budget::Budget;
 use operation::{Draft, Site};
 use parameters::Credentials;
 
@@ -45,17 +47,25 @@ pub fn import(root: &Value, origin: &Origin) -> Result<Import> {
 
     let credentials = Credentials::of(root, &sites);
     let mut converter = Converter::new(root);
-    let mut drafts = Vec::new();
+    let (mut drafts, mut budget) = (Vec::new(), Budget::default());
     for (site, name) in sites.iter().zip(names::assign(&sites)) {
         match Draft::read(site, name, origin, &credentials, &mut converter) {
-            Ok(draft) => drafts.push(draft),
+            Ok(draft) => {
+                draft.charge(&mut budget)?;
+                drafts.push(draft);
+            }
             Err(error) => skipped.push(Skipped { operation: site.to_string(), reason: format!("{error:#}") }),
         }
     }
     // Whether a body's properties can stand beside the parameters is known only once every type is.
     let types = converter.finish();
-    let (functions, routes) =
-        drafts.into_iter().map(|draft| draft.finish(&types)).map(|(f, it)| (f, Route::Http(it))).unzip();
+    let (mut functions, mut routes, mut budget) = (Vec::new(), Vec::new(), Budget::default());
+    for draft in drafts {
+        let (function, operation) = draft.finish(&types);
+        budget.spend(&function, None)?;
+        functions.push(function);
+        routes.push(Route::Http(operation));
+    }
 
     let mut dangling = converter.dangling;
     dangling.sort();

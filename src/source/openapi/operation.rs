@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{
     Origin,
     body::{self, RequestBody},
+    budget::Budget,
     leads_nowhere, list,
     parameters::{self, Credentials},
     servers,
@@ -90,6 +91,10 @@ impl Draft {
         let operation =
             Operation { method: site.method.clone(), path, server, parameters, withheld, body: None, accept };
         Ok(Self { function, operation, body })
+    }
+
+    pub fn charge(&self, budget: &mut Budget) -> Result<()> {
+        budget.spend(&self.function, self.body.as_ref().map(|body| &body.schema))
     }
 
     /// Adds the body's arguments: beside the parameters if it is a plain object whose names are free, else as `body`.

@@ -13,6 +13,9 @@ use crate::{
     text::clip,
 };
 
+/// A longer one, such as all time zones, is a named type, so that operations which share it do not each get a copy.
+const LONGEST_INLINE_ENUM: usize = 100;
+
 /// Headers that belong to the connection or to us, whatever a document says.
 #[rustfmt::skip]
 const NOT_THE_MODELS: [&str; 14] = [
@@ -125,11 +128,13 @@ pub fn read<'d>(
             _ => style(site, parameter, place),
         };
         let schema = content.map(|(_, media)| &media["schema"]).or(parameter.get("schema")).unwrap_or(parameter);
-        let mut property = property(parameter, converter.convert(schema));
+        let is_long = list(&schema["enum"]).len().max(list(&schema["items"]["enum"]).len()) > LONGEST_INLINE_ENUM;
+        let mut property =
+            property(parameter, if is_long { converter.shared(&wire.name, schema) } else { converter.convert(schema) });
         property.required |= place == Place::Path;
         // A required header with a default, such as an API version, is not worth the model's attention.
         if place == Place::Header && property.required {
-            wire.fallback = property.schema.notes.as_ref().and_then(|notes| notes.default.clone());
+            wire.fallback = site.follow(schema).ok().map(|it| it["default"].clone()).filter(|it| !it.is_null());
             property.required = wire.fallback.is_none();
         }
         found.push((wire, property));

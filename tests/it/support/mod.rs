@@ -1,5 +1,6 @@
 //! A server to test against, and the actors that use it.
 
+mod api;
 mod database;
 mod upstream;
 
@@ -17,6 +18,7 @@ use http::{HeaderMap, Request};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub use api::{Api, paths};
 pub use database::Database;
 pub use upstream::{Upstream, listen};
 

@@ -8,7 +8,8 @@ import path from "node:path";
 
 const PAIRS = 5;
 const [program, ...rest] = process.argv.slice(2);
-if (rest.length < 4) throw new Error("usage: node pairs.mjs PROGRAM ERRAND_A TENANT_A ERRAND_B TENANT_B [driver options]");
+if (rest.length < 4)
+  throw new Error("usage: node pairs.mjs PROGRAM ERRAND_A TENANT_A ERRAND_B TENANT_B [driver options]");
 const files = rest.slice(0, 4).map((file) => path.resolve(file));
 process.chdir(import.meta.dirname);
 
@@ -18,7 +19,16 @@ const folder = fs.mkdtempSync(path.join(os.tmpdir(), "errand-bench-"));
 const backend = spawn("node", ["backend.mjs"], { stdio: "ignore" });
 const servers = [0, 1].map((side) => {
   const [listen, data] = [`127.0.0.1:${9300 + side}`, path.join(folder, `${side}`)];
-  const options = ["--listen", listen, "--data-dir", data, "--apply", files[side * 2 + 1], "--allow-private", "127.0.0.0/8"];
+  const options = [
+    "--listen",
+    listen,
+    "--data-dir",
+    data,
+    "--apply",
+    files[side * 2 + 1],
+    "--allow-private",
+    "127.0.0.0/8",
+  ];
   return spawn(files[side * 2], ["serve", ...options], { env, stdio: ["ignore", "ignore", "inherit"] });
 });
 
@@ -27,7 +37,14 @@ const servers = [0, 1].map((side) => {
  * @returns {number}
  */
 function cpuPerRun(side) {
-  const target = ["--url", `http://127.0.0.1:${9300 + side}/t/bench/mcp`, "--token", token, "--pid", `${servers[side].pid}`];
+  const target = [
+    "--url",
+    `http://127.0.0.1:${9300 + side}/t/bench/mcp`,
+    "--token",
+    token,
+    "--pid",
+    `${servers[side].pid}`,
+  ];
   const load = ["--programs", program, "--concurrency", "16", "--seconds", "2", "--warmup-seconds", "0.5"];
   const report = execFileSync("node", ["drive.mjs", ...target, ...load, ...rest.slice(4)], { encoding: "utf8" });
   return JSON.parse(report).results[program].cpu_ms_per_run;

@@ -27,11 +27,15 @@ function membersOf(objects) {
 
   // The keys of a table, such as ids, addresses or names, are values too.
   const keys = [...byKey.keys()];
-  const looksLikeData = keys.length > 200 || keys.some((key) => !/^[@$_]?[A-Za-z][\w-]{0,47}$/.test(key) || /\d{3}/.test(key));
+  const looksLikeData =
+    keys.length > 200 || keys.some((key) => !/^[@$_]?[A-Za-z][\w-]{0,47}$/.test(key) || /\d{3}/.test(key));
   const areAlike = new Set(schemas.map(([, schema]) => JSON.stringify(schema))).size === 1;
   const areRows = keys.length > 1 && schemas[0][1].type === "object";
   if (looksLikeData || (areAlike && (areRows || keys.every((key) => /^[A-Z]|\d$/.test(key))))) {
     return { additionalProperties: schemaOf(entries.map(([, it]) => it)) };
   }
-  return { properties: Object.fromEntries(schemas), required: keys.filter((key) => byKey.get(key)?.length === objects.length) };
+  return {
+    properties: Object.fromEntries(schemas),
+    required: keys.filter((key) => byKey.get(key)?.length === objects.length),
+  };
 }

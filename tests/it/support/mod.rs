@@ -1,5 +1,6 @@
 //! A server to test against, and the actors that use it.
 
+mod api;
 mod database;
 pub mod scripted;
 mod upstream;
@@ -18,6 +19,7 @@ use http::{HeaderMap, Request};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub use api::{Api, paths};
 pub use database::Database;
 pub use upstream::{Upstream, listen};
 

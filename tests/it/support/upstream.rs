@@ -76,6 +76,9 @@ async fn answer(
         upstream.join();
         upstream.met(count).await;
     }
+    if let Some(ms) = number("delay") {
+        tokio::time::sleep(std::time::Duration::from_millis(ms as u64)).await;
+    }
     if query.contains_key("hang") {
         std::future::pending::<()>().await;
     }

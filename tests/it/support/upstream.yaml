@@ -23,6 +23,7 @@ paths:
         - { name: text, in: query, schema: { type: string } }
         - { name: type, in: query, schema: { type: string } }
         - { name: size, in: query, schema: { type: integer } }
+        - { name: delay, in: query, schema: { type: integer } }
         - { name: hang, in: query, schema: { type: boolean } }
     post:
       operationId: save

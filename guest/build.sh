@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rebuilds src/sandbox/guest.wasm and records the hash of its sources. See docs/contributing.md for the tools.
+# Rebuilds src/sandbox/guest.wasm and records the hash of its sources. See docs/architecture.md for the tools.
 #
 #   guest/build.sh           build and snapshot
 #   guest/build.sh clippy    only lint the guest

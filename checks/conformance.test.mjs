@@ -15,6 +15,7 @@ const SCENARIOS = {
   "server-initialize": ["2025-06-18", OLD_REVISION],
   ping: ["2025-06-18", OLD_REVISION],
   "tools-list": ["2025-06-18", OLD_REVISION, NEW_REVISION],
+  "resources-list": ["2025-06-18", OLD_REVISION, NEW_REVISION],
   "dns-rebinding-protection": [OLD_REVISION, NEW_REVISION],
   "http-header-validation": [NEW_REVISION],
   // On the old revision it tests nothing unless the server keeps sessions.
@@ -39,11 +40,8 @@ const EXPECTED = {
     "sep-2575-server-sends-tools-list-changed-on-subscription": "SKIPPED",
   },
   caching: {
-    // These need the fixture prompts and resources. Errand declares neither capability.
+    // Errand has no prompts.
     "sep-2549-prompts-list-caching-hints": "FAILURE",
-    "sep-2549-resources-list-caching-hints": "FAILURE",
-    "sep-2549-resources-templates-list-caching-hints": "FAILURE",
-    "sep-2549-resources-read-caching-hints": "SKIPPED",
   },
 };
 

@@ -21,7 +21,7 @@ function isWithheld({ name, in: place }, operation, document) {
   return operation.keys.some((key) => key.in === place && key.name.toLowerCase() === name.toLowerCase());
 }
 
-function chooseMedia(content = {}) {
+export function chooseMedia(content = {}) {
   const rank = (type) => {
     const order = Object.keys(KINDS).indexOf(kindOf(type));
     return order * 3 + (/^application\/json(;|$)/.test(type) ? 0 : type.includes("/merge-patch") ? 1 : 2);

@@ -55,7 +55,8 @@ function load(rootFile) {
       const steps = decodeURIComponent(pointer).split("/").slice(1);
       const target = steps.reduce((at, step) => at[step.replaceAll("~1", "/").replaceAll("~0", "~")], read(other));
       assert.ok(target !== undefined, `${value.$ref} leads nowhere`);
-      return value.readOnly ? { allOf: [resolve(target, other)], readOnly: true } : resolve(target, other);
+      const { readOnly, writeOnly } = value;
+      return readOnly || writeOnly ? { allOf: [resolve(target, other)], readOnly, writeOnly } : resolve(target, other);
     }
     if (value && typeof value === "object" && !seen.has(value)) {
       seen.add(value);
@@ -81,9 +82,20 @@ export function operations(file) {
       const parts = root.swagger
         ? fromSwagger(parameters, operation.consumes ?? root.consumes)
         : { parameters, body: operation.requestBody };
-      return { method: method.toUpperCase(), path: route, keys, ...parts };
+      const replies = successes(operation, root);
+      return { method: method.toUpperCase(), path: route, keys, replies, ...parts };
     }),
   );
+}
+
+/** Each successful status, with its schema for each media type. */
+function successes({ responses = {}, produces }, root) {
+  const statuses = Object.keys(responses).filter((status) => status.startsWith("2"));
+  return (statuses.length || !responses.default ? statuses : ["default"]).map((status) => {
+    const { schema, content } = responses[status];
+    const types = produces ?? root.produces ?? ["application/json"];
+    return { status, content: schema ? Object.fromEntries(types.map((type) => [type, { schema }])) : content };
+  });
 }
 
 function fromSwagger(all, consumes = ["application/json"]) {

@@ -22,7 +22,8 @@ function combine(a, b) {
 
 /**
  * With `full`, optional properties are given too, lists have two items, and the last alternative is taken.
- * @param {{ full: boolean, text?: string }} options
+ * A `reply` has the read-only properties instead of the write-only ones. With `nulls`, a member that may be null is.
+ * @param {{ full: boolean, text?: string, reply?: boolean, nulls?: boolean }} options
  */
 export function sample(given, options, depth = 0) {
   const { oneOf, anyOf, ...schema } = merged(given);
@@ -30,6 +31,7 @@ export function sample(given, options, depth = 0) {
   const alternatives = (oneOf ?? anyOf ?? []).filter((it) => it.type !== "null");
   const isRich = full && depth < DEEPEST_OPTIONAL;
   if (depth > DEEPEST) throw new Error("the schema allows no finite value");
+  if (options.nulls && depth > 0 && allowsNull(given)) return null;
   if (alternatives.length) return sample(combine(schema, merged(alternatives.at(isRich ? -1 : 0))), options, depth);
 
   const named = [schema.type].flat().find((it) => it && it !== "null");
@@ -57,8 +59,9 @@ export function sample(given, options, depth = 0) {
     }
     case "object": {
       const properties = schema.properties ?? {};
-      const names = new Set([...schema.required, ...(isRich ? Object.keys(properties) : [])]);
-      const members = [...names].filter((name) => !merged(properties[name]).readOnly);
+      const optional = Object.keys(properties).filter((name) => !isContradictory(properties[name]));
+      const names = new Set([...schema.required, ...(isRich ? optional : [])]);
+      const members = [...names].filter((name) => !merged(properties[name])[options.reply ? "writeOnly" : "readOnly"]);
       const entries = members.map((name) => [name, sample(properties[name] ?? extra(schema), options, depth + 1)]);
       if (isRich && extra(schema)) entries.push(["extra key", sample(extra(schema), options, depth + 1)]);
       return Object.fromEntries(entries);
@@ -66,6 +69,21 @@ export function sample(given, options, depth = 0) {
     default:
       return text.padEnd(schema.minLength ?? 0, "x").slice(0, schema.maxLength);
   }
+}
+
+/** BambooHR has members that must be both a string and an integer, so a valid value leaves them out. */
+function isContradictory(schema) {
+  const types = (it) => [it.type, ...(it.allOf ?? []).flatMap(types)];
+  const named = types(schema).filter((it) => typeof it === "string");
+  return new Set(named.map((it) => (it === "integer" ? "number" : it))).size > 1;
+}
+
+/** Only where the schema says so, and no part of it says otherwise. */
+function allowsNull(schema = {}) {
+  if (schema.enum && !schema.enum.includes(null)) return false;
+  if (schema.nullable === true || [schema.type].flat().includes("null")) return true;
+  if (schema.type) return false;
+  return (schema.oneOf ?? schema.anyOf)?.some(allowsNull) ?? schema.allOf?.every(allowsNull) ?? false;
 }
 
 const extra = ({ additionalProperties: it }) => (typeof it === "object" ? it : undefined);

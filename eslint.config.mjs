@@ -3,9 +3,12 @@ import globals from "globals";
 
 export default [
   // Programs are input for the sandbox, not modules.
-  { ignores: ["bench/programs/", "tests/programs/", "bench/peer-workerd/dist/", "**/target/"] },
+  { ignores: ["bench/programs/", "tests/programs/*/", "bench/peer-workerd/dist/", "**/target/"] },
   js.configs.recommended,
-  // guest/js is given no globals: QuickJS has only the language's own.
-  { files: ["checks/**", "bench/*.mjs"], languageOptions: { globals: globals.nodeBuiltin } },
+  // guest/js and src/**/*.js are given no globals: QuickJS has only the language's own.
+  {
+    files: ["checks/**", "bench/*.mjs", "src/**/*.mjs", "tests/**/*.mjs"],
+    languageOptions: { globals: globals.nodeBuiltin },
+  },
   { files: ["bench/peer-workerd/*.js"], languageOptions: { globals: globals.serviceworker } },
 ];

@@ -28,6 +28,7 @@ pub fn identifier(text: &str) -> String {
 }
 
 /// One source's place in the index.
+#[derive(Clone)]
 pub struct Shelf {
     /// As the tenant wrote it. Policy patterns use this.
     pub name: String,
@@ -114,6 +115,16 @@ impl Index {
             }
         }
         Ok(Self { shelves, namespaces, places, by_path })
+    }
+
+    /// The same functions under the same names, as other shelves describe them.
+    pub fn with_shelves(&self, shelves: Vec<Shelf>) -> Self {
+        Self {
+            shelves,
+            namespaces: self.namespaces.clone(),
+            places: self.places.clone(),
+            by_path: self.by_path.clone(),
+        }
     }
 
     pub fn get(&self, id: FunctionId) -> Entry<'_> {

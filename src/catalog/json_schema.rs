@@ -235,7 +235,9 @@ impl<'d> Converter<'d> {
 
     fn object(&mut self, keywords: &'d Keywords) -> Object {
         let mut object = Object::default();
-        for (name, schema) in keywords.get("properties").and_then(Value::as_object).into_iter().flatten() {
+        // A property may be named `$ref`, but then its value is a schema and not a string.
+        let properties = keywords.get("properties").and_then(|properties| follow(self.root, properties).ok());
+        for (name, schema) in properties.and_then(Value::as_object).into_iter().flatten() {
             let says = |key| schema[key] == true || follow(self.root, schema).is_ok_and(|target| target[key] == true);
             let access = match (says("readOnly"), says("writeOnly")) {
                 (true, false) => Access::ReadOnly,

@@ -6,6 +6,7 @@
 mod index;
 mod json_schema;
 mod schema;
+mod twins;
 mod validate;
 
 use serde::{Deserialize, Serialize};

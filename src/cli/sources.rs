@@ -122,6 +122,7 @@ impl Sources {
         }
         let id = definition.spec.tenant.clone().unwrap_or_else(TenantId::local);
         let mut revision = Revision::compile(id, &definition, &Limits::UNBOUNDED, &environment(&hosts)?)?;
+        revision.policy.lint(&revision.index)?.iter().for_each(|warning| eprintln!("warning: {warning}"));
         if purpose == Purpose::Call {
             revision.check_callable()?;
             if !self.allow_writes {

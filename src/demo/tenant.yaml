@@ -6,17 +6,32 @@ sources:
     p95_ms: 100
     auth: { signed_jwt: { audience: demo-hr } }
 roles:
+  # Everyone. Sees the directory and their own pay, and books their own time off.
   employee:
     members: { when: "true" }
     grants:
       - functions: ["hr.lookup_*", "hr.search_*", hr.list_absences, hr.list_time_off_requests, "hr.*_custom_*"]
-      - functions: [hr.request_time_off, hr.cancel_time_off, "hr.*_custom_record"]
+      - functions: [hr.lookup_compensation]
+        pin: { worker_id: "user.sub" }
+      - functions: [hr.request_time_off]
         write: true
+        pin: { worker_id: "user.sub" }
+        when: "args.days <= 30"
+      - functions: [hr.cancel_time_off, "hr.*_custom_record"]
+        write: true
+  # Sees pay only for their own reports, and not what a draft hire is to be paid.
   manager:
     members: { groups: [managers] }
     grants:
-      - functions: ["hr.*"]
-      - functions: [hr.approve_time_off, hr.deny_time_off, "hr.*_draft_hire", hr.setup_custom_object]
+      - functions: [hr.list_compensation]
+        rows: { compensation: "row.manager_id == user.sub" }
+        keep: [next_cursor]
+      - functions: [hr.lookup_compensation]
+        rows: { $: "row.manager_id == user.sub" }
+      - functions: ["hr.*_draft_hire*"]
+        write: true
+        hide: [salary]
+      - functions: [hr.approve_time_off, hr.deny_time_off, hr.setup_custom_object]
         write: true
   hr_admin:
     members: { groups: [hr] }

@@ -7,6 +7,7 @@
  */
 export function schemaOf(samples) {
   const kindOf = (/** @type {unknown} */ it) => (it === null ? "null" : Array.isArray(it) ? "array" : typeof it);
+  /** @type {Map<string, any[]>} */
   const kinds = Map.groupBy(samples, kindOf);
   // Only null says nothing of what else may come.
   if (samples.every((it) => it === null)) return {};

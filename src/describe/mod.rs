@@ -103,6 +103,11 @@ impl Offer {
         self.functions.binary_search(&id).is_ok()
     }
 
+    /// A function as this user is told of it.
+    pub fn told(&self, id: FunctionId) -> Entry<'_> {
+        self.index.get(id)
+    }
+
     pub fn find(&self, path: &str) -> Option<Entry<'_>> {
         self.index.find(path).filter(|entry| self.has(entry.id))
     }

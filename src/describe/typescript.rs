@@ -10,6 +10,9 @@ use crate::{
     text::{clip, one_line},
 };
 
+const INHERITED: [&str; 7] =
+    ["constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf"];
+
 /// How many characters of each kind of description to keep.
 #[derive(Clone, Copy)]
 pub struct Detail {
@@ -201,12 +204,12 @@ impl<'a> Printer<'a> {
             let described =
                 if property.schema.notes.is_none() && target.children().is_empty() { target } else { &property.schema };
             let optional = if property.required { "" } else { "?" };
-            members.push(format!(
-                "{}{}{optional}: {}",
-                notes(described, side),
-                key(name),
-                self.schema(&property.schema, side)
-            ));
+            let mut shape = self.schema(&property.schema, side);
+            // Where such a member is missing, the one that every object inherits shows through.
+            if !property.required && INHERITED.contains(&name.as_str()) {
+                shape += &format!(" | Object[\"{name}\"]");
+            }
+            members.push(format!("{}{}{optional}: {shape}", notes(described, side), key(name)));
         }
         match &object.extra {
             Extra::Allowed(schema) if members.is_empty() => {

@@ -1,38 +1,157 @@
-//! CEL conditions. One that cannot be evaluated is never true.
+//! CEL expressions. One that cannot be evaluated is never true.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+};
 
-use anyhow::{Result, anyhow, ensure};
-use cel::{Context, Env, Program};
-use serde_json::json;
+use anyhow::{Result, anyhow, bail, ensure};
+use cel::{Context, Env, IdedExpr, Program, RuntimeOptions, common::ast::Expr, objects::Key};
+use serde_json::{Map, Value, json};
 
-use crate::principal::Principal;
+use crate::{principal::Principal, text::did_you_mean};
 
 const LONGEST_CONDITION: usize = 2000;
+const MOST_ITERATIONS: u64 = 100_000;
+const USER_FIELDS: [&str; 6] = ["sub", "iss", "groups", "scopes", "client", "claims"];
 
-static STANDARD: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
+static STANDARD: LazyLock<Arc<Env>> = LazyLock::new(|| {
+    let mut environment = Env::stdlib();
+    environment.set_options(RuntimeOptions::default().with_max_iterations(MOST_ITERATIONS));
+    Arc::new(environment)
+});
 
-pub struct Condition(Program);
+pub struct Condition {
+    program: Program,
+    /// Each `variable.field` that it reads. A field of `None` is the whole variable.
+    reads: Vec<(String, Option<String>)>,
+}
 
-/// The variables that conditions see.
+/// A user, as conditions see them.
 pub struct Scope(Context<'static, 'static>);
+
+/// The other variables.
+#[derive(Clone, Copy, Default)]
+pub struct Variables<'a> {
+    pub args: Option<&'a Map<String, Value>>,
+    pub row: Option<&'a Value>,
+}
 
 impl Scope {
     pub fn of(user: &Principal) -> Self {
+        let Principal { subject, issuer, groups, scopes, client, claims } = user;
+        let user = json!({ "sub": subject, "iss": issuer, "groups": groups, "scopes": scopes, "client": client, "claims": claims });
         let mut context = Context::with_env(STANDARD.clone());
-        let user = json!({ "sub": user.subject, "iss": user.issuer, "groups": user.groups, "claims": user.claims });
-        context.add_variable("user", user).ok();
+        context.add_variable_from_value("user", to_cel(&user));
         Self(context)
     }
 }
 
 impl Condition {
-    pub fn compile(source: &str) -> Result<Self> {
+    /// `variables` are those that it may use besides `user`.
+    pub fn compile(source: &str, variables: &[&str]) -> Result<Self> {
         ensure!(source.len() <= LONGEST_CONDITION, "a condition may have at most {LONGEST_CONDITION} characters");
-        STANDARD.compile(source).map(Self).map_err(|error| anyhow!("invalid CEL: {error}"))
+        let program = STANDARD.compile(source).map_err(|error| anyhow!("invalid CEL: {error}"))?;
+        const TYPE_NAMES: [&str; 10] =
+            ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+        let is_known = |name: &&str| *name == "user" || variables.contains(name) || TYPE_NAMES.contains(name);
+        if let Some(unknown) = program.references().variables().into_iter().find(|name| !is_known(name)) {
+            let known: String = variables.iter().map(|name| format!(" or `{name}`")).collect();
+            bail!("invalid CEL: `{unknown}` means nothing here. Use `user`{known}, and put text in quotes");
+        }
+        let mut reads = Vec::new();
+        gather(program.expression(), &mut reads);
+        let condition = Self { program, reads };
+        if let Some(unknown) = condition.fields_of("user").find(|field| !USER_FIELDS.contains(field)) {
+            bail!(
+                "a user has no `{unknown}`; a token's own claims are under `user.claims`.{}",
+                did_you_mean(unknown, USER_FIELDS)
+            );
+        }
+        Ok(condition)
     }
 
-    pub fn holds(&self, scope: &Scope) -> bool {
-        matches!(self.0.execute(&scope.0), Ok(cel::Value::Bool(true)))
+    pub fn fields_of<'a>(&'a self, variable: &'a str) -> impl Iterator<Item = &'a str> {
+        self.reads.iter().filter(move |(name, _)| name == variable).filter_map(|(_, field)| field.as_deref())
     }
+
+    fn evaluate(&self, scope: &Scope, variables: Variables) -> Option<cel::Value> {
+        let mut context = scope.0.new_inner_scope();
+        // Converting only what it reads keeps a rule's cost apart from a row's width.
+        let mut add = |name: &str, members: &Map<String, Value>| {
+            let is_read = |key: &String| {
+                self.reads.iter().any(|(read, field)| read == name && field.as_ref().is_none_or(|it| it == key))
+            };
+            context.add_variable_from_value(name, map_to_cel(members.iter().filter(|(key, _)| is_read(key))));
+        };
+        variables.args.filter(|_| self.reads.iter().any(|(name, _)| name == "args")).inspect(|args| add("args", args));
+        match variables.row {
+            Some(Value::Object(row)) => add("row", row),
+            Some(row) => context.add_variable_from_value("row", to_cel(row)),
+            None => {}
+        }
+        self.program.execute(&context).ok()
+    }
+
+    pub fn is(&self, wanted: bool, scope: &Scope, variables: Variables) -> bool {
+        matches!(self.evaluate(scope, variables), Some(cel::Value::Bool(value)) if value == wanted)
+    }
+
+    /// The value of a pin. Null is none: an argument that is left out pins nothing.
+    pub fn value(&self, scope: &Scope) -> Option<Value> {
+        from_cel(&self.evaluate(scope, Variables::default())?)
+    }
+}
+
+fn gather(expression: &IdedExpr, reads: &mut Vec<(String, Option<String>)>) {
+    let children: Vec<&IdedExpr> = match &expression.expr {
+        Expr::Ident(name) => return reads.push((name.trim_start_matches('.').to_owned(), None)),
+        Expr::Select(select) => match &select.operand.expr {
+            Expr::Ident(name) => {
+                return reads.push((name.trim_start_matches('.').to_owned(), Some(select.field.clone())));
+            }
+            _ => vec![&select.operand],
+        },
+        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
+        Expr::List(list) => list.elements.iter().collect(),
+        Expr::Comprehension(it) => vec![&it.iter_range, &it.accu_init, &it.loop_cond, &it.loop_step, &it.result],
+        Expr::Map(_) | Expr::Struct(_) => {
+            return reads.extend(expression.references().variables().into_iter().map(|name| (name.to_owned(), None)));
+        }
+        Expr::Literal(_) | Expr::Unspecified => return,
+    };
+    children.into_iter().for_each(|child| gather(child, reads));
+}
+
+/// The crate's own conversion makes whole numbers unsigned, and then `args.days * 2` has no meaning.
+fn to_cel(value: &Value) -> cel::Value {
+    match value {
+        Value::Null => cel::Value::Null,
+        Value::Bool(value) => cel::Value::Bool(*value),
+        Value::Number(number) => {
+            let whole = number.as_i64().map(cel::Value::Int).or(number.as_u64().map(cel::Value::UInt));
+            whole.unwrap_or(cel::Value::Float(number.as_f64().unwrap_or(f64::NAN)))
+        }
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => cel::Value::List(Arc::new(items.iter().map(to_cel).collect())),
+        Value::Object(members) => map_to_cel(members.iter()),
+    }
+}
+
+fn map_to_cel<'a>(members: impl Iterator<Item = (&'a String, &'a Value)>) -> cel::Value {
+    let map: HashMap<Key, cel::Value> = members.map(|(key, value)| (key.as_str().into(), to_cel(value))).collect();
+    cel::Value::Map(cel::objects::Map { map: map.into() })
+}
+
+fn from_cel(value: &cel::Value) -> Option<Value> {
+    Some(match value {
+        cel::Value::Bool(value) => (*value).into(),
+        cel::Value::Int(value) => (*value).into(),
+        cel::Value::UInt(value) => (*value).into(),
+        cel::Value::Float(value) => serde_json::Number::from_f64(*value)?.into(),
+        cel::Value::String(text) if !text.is_empty() => text.as_str().into(),
+        // An empty text or list would be sent as no filter at all.
+        cel::Value::List(items) if !items.is_empty() => items.iter().map(from_cel).collect::<Option<_>>()?,
+        _ => return None,
+    })
 }

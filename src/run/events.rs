@@ -15,7 +15,7 @@ use crate::{
     clock::Clock,
     egress::Held,
     sandbox::{Ending, Event, EventKind, Instance, Request, Stop},
-    source::Reply,
+    source::{Form, Reply},
     text::clip,
 };
 
@@ -150,7 +150,11 @@ impl<'a> EventLoop<'a> {
         match answer {
             Ok(Reply { content, headers, _held: held, .. }) => {
                 headers.into_iter().for_each(|headers| self.push(EventKind::Headers, id, headers));
-                self.push(if content.is_json { EventKind::Json } else { EventKind::Text }, id, content.bytes);
+                self.push(
+                    if content.form == Form::Text { EventKind::Text } else { EventKind::Json },
+                    id,
+                    content.bytes,
+                );
                 self.held.push(held);
             }
             Err(error) => self.push(EventKind::Failure, id, error),

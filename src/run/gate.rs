@@ -4,15 +4,15 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytes::Bytes;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Authority, CallRecord, quota::Quota, timeline::Sample};
+use super::{Authority, CallRecord, enforce, quota::Quota, timeline::Sample};
 use crate::{
-    catalog::{self, Entry, Unknowns},
+    catalog,
     egress::{Allowance, Held},
     limits::Limits,
-    source::{Call, CallError, Caller, Code, Content, Reply},
+    source::{Call, CallError, Caller, Code, Content, Form, Reply},
     tenant::View,
     text::{clip, one_line},
 };
@@ -106,7 +106,6 @@ impl<'a> Gate<'a> {
         ledger.open_writes -= usize::from(ticket.is_write);
         let record = &mut ledger.records[ticket.record];
         record.ended = Some(self.started.elapsed());
-        record.status = result.as_ref().map_or_else(|error| error.status, |reply| reply.status);
         record.error = result.as_ref().err().map(|error| error.code);
         if record.took().is_some_and(|took| took >= Sample::SLOW) {
             record.sample =
@@ -131,7 +130,12 @@ impl<'a> Gate<'a> {
             let content = help(&view, &ticket.name, &arguments)?;
             return Ok(Reply { content, headers: None, status: None, _held: self.allowance.hold() });
         }
-        let (entry, arguments) = check(&view, &ticket.name, arguments, Unknowns::None)?;
+        let permit = enforce::permit(&view, &ticket.name, arguments).map_err(|(rule, error)| {
+            self.ledger().records[ticket.record].rule = rule;
+            error
+        })?;
+        let entry = permit.entry();
+        self.ledger().records[ticket.record].rule = permit.rule();
         self.quota.call().map_err(|refusal| CallError::new(Code::Limit, refusal))?;
         self.note_sending(ticket, entry.function.write)?;
 
@@ -139,13 +143,18 @@ impl<'a> Gate<'a> {
             number: entry.number,
             function: entry.function,
             types: entry.types(),
-            arguments: &arguments,
+            arguments: permit.arguments(),
             caller: &self.caller,
             reply_bytes: self.limits().reply_bytes as usize,
             allowance: &self.allowance,
         };
-        let reply = view.revision.sources[entry.shelf_number].call(&call).await?;
-        Ok(Reply { content: reply.content.with_exact_integers(), ..reply })
+        let answer = view.revision.sources[entry.shelf_number].call(&call).await;
+        let (status, is_success) =
+            answer.as_ref().map_or_else(|error| (error.status, false), |reply| (reply.status, true));
+        let (answer, removed) = enforce::mask(&view, &permit, answer);
+        let record = &mut self.ledger().records[ticket.record];
+        (record.status, record.succeeded, record.removed) = (status, is_success, removed);
+        answer
     }
 
     fn note_sending(&self, ticket: &Ticket, is_write: bool) -> Result<(), CallError> {
@@ -184,25 +193,6 @@ fn help(view: &View, name: &str, arguments: &Value) -> Result<Content, CallError
     declarations.map(Content::text).ok_or_else(|| CallError::new(Code::NotFound, view.offer.unknown(text)))
 }
 
-/// Whether this user may call this function with these arguments. Gives them as they will be sent.
-pub fn check<'v>(
-    view: &'v View,
-    name: &str,
-    arguments: Value,
-    unknowns: Unknowns,
-) -> Result<(Entry<'v>, Map<String, Value>), CallError> {
-    let revision = &view.revision;
-    let entry = revision.index.find(name).ok_or_else(|| CallError::new(Code::NotFound, view.offer.unknown(name)))?;
-    if !revision.policy.grants(&view.roles, entry.id) {
-        let reason = revision.policy.writes_forbidden.filter(|_| entry.function.write);
-        return Err(CallError::new(Code::Denied, reason.unwrap_or("you are not permitted to call this function")));
-    }
-    let arguments = entry.function.check(entry.types(), arguments, unknowns).map_err(|mismatch| {
-        CallError::new(Code::InvalidArguments, format!("{mismatch}\nSignature: {}", view.offer.signature(entry)))
-    })?;
-    Ok((entry, arguments))
-}
-
 /// The JSON from which the guest makes the error that a call throws.
 fn thrown(name: &str, error: CallError) -> Bytes {
     let mut message = format!("codemode.{name}: {}", error.message);
@@ -215,7 +205,7 @@ fn thrown(name: &str, error: CallError) -> Bytes {
         let body = if is_small { body.with_exact_integers() } else { body };
         let text = String::from_utf8_lossy(&body.bytes[..body.bytes.len().min(LONGEST_ERROR_BODY)]);
         message += &format!(": {}", clip(&one_line(&text), QUOTED_ERROR_CHARS));
-        thrown["body"] = text.parse().ok().filter(|_| body.is_json).unwrap_or_else(|| text.into());
+        thrown["body"] = text.parse().ok().filter(|_| body.form != Form::Text).unwrap_or_else(|| text.into());
     }
     thrown["message"] = message.into();
     thrown.to_string().into()

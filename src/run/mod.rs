@@ -2,6 +2,7 @@
 //!
 //! A run is handed its authority, caller and clock, so the server and the local commands share this one path.
 
+pub mod enforce;
 mod events;
 mod gate;
 mod outcome;

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     limits::Limits,
+    policy::Removed,
     sandbox::{Ending, Stop},
     source::Code,
     text::clip,
@@ -35,7 +36,12 @@ pub struct CallRecord {
     /// When the gate let it through.
     pub sent: Option<Duration>,
     pub ended: Option<Duration>,
+    /// The place in the policy that decided it.
+    pub rule: String,
+    /// The upstream's own, whatever the program was told.
     pub status: Option<u16>,
+    pub succeeded: bool,
+    pub removed: Removed,
     pub error: Option<Code>,
     /// Whether the program ended without its answer.
     pub abandoned: bool,
@@ -50,7 +56,10 @@ impl CallRecord {
             asked,
             sent: None,
             ended: None,
+            rule: String::new(),
             status: None,
+            succeeded: false,
+            removed: Removed::default(),
             error: None,
             abandoned: false,
             sample: None,
@@ -66,8 +75,7 @@ impl CallRecord {
         match (self.sent, self.ended, self.error) {
             (None, ..) => "not sent",
             (_, None, _) | (.., Some(Code::OutcomeUnknown)) => "outcome unknown",
-            (.., None) => "applied",
-            _ if self.status.is_some_and(|status| (200..300).contains(&status)) => "applied",
+            _ if self.succeeded || self.status.is_some_and(|status| (200..300).contains(&status)) => "applied",
             _ => "failed",
         }
     }

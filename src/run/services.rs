@@ -5,9 +5,8 @@ use std::cmp::Ordering;
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::{gate, web};
+use super::{enforce, gate, web};
 use crate::{
-    catalog::Unknowns,
     intl::Intl,
     sandbox::{self, answer},
     tenant::View,
@@ -34,8 +33,8 @@ impl Services {
         if gate::is_helper(name) {
             return Ok(());
         }
-        let checked = gate::check(&self.view, name, arguments, Unknowns::Allowed);
-        checked.map(drop).map_err(|error| format!("codemode.{name}: {}", error.message))
+        enforce::foresee(&self.view, name, arguments)
+            .map_err(|(_, error)| format!("codemode.{name}: {}", error.message))
     }
 }
 

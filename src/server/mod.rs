@@ -161,7 +161,13 @@ impl App {
     pub async fn apply(&self, definition: &Definition) -> Result<TenantId> {
         let id = definition.spec.tenant.clone().context("a server needs the tenant's name").at("tenant")?;
         self.tenants.ceilings.admit(&definition.spec.limits)?;
-        self.tenants.compile(&id, definition)?.revision.check_callable()?;
+        let revision = self.tenants.compile(&id, definition)?.revision;
+        revision.check_callable()?;
+        if let Some(old) = self.store.tenant(&id).load().await? {
+            let old = self.tenants.compile(&id, &old.definition)?.revision;
+            revision.policy.check_orphans(&revision.index, &old.policy, &old.index)?;
+        }
+        revision.policy.lint(&revision.index)?;
         definition.warnings().for_each(|warning| tracing::warn!("tenant `{id}`: {warning}"));
         self.store.tenant(&id).save(definition, "operator").await?;
         self.tenants.forget(&id);

@@ -12,28 +12,48 @@ const LARGEST_EXACT: &[u8] = b"9007199254740991";
 pub struct Content {
     /// UTF-8.
     pub bytes: Bytes,
-    /// Whether the bytes claim to be JSON. They may turn out not to be.
-    pub is_json: bool,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// It claims to be, and may turn out not to be.
+    Json,
+    Text,
+    /// Our own JSON around a file or other content that no field rule can see into.
+    Wrapped,
 }
 
 impl Content {
     pub fn json(value: &Value) -> Self {
-        Self { bytes: value.to_string().into(), is_json: true }
+        Self { bytes: value.to_string().into(), form: Form::Json }
+    }
+
+    pub fn wrapped(value: &Value) -> Self {
+        Self { form: Form::Wrapped, ..Self::json(value) }
+    }
+
+    /// The value, if its fields can be read.
+    pub fn parsed(&self) -> Option<Value> {
+        serde_json::from_slice(&self.bytes).ok().filter(|_| self.form == Form::Json)
     }
 
     pub fn text(text: String) -> Self {
-        Self { bytes: text.into(), is_json: false }
+        Self { bytes: text.into(), form: Form::Text }
     }
 
     /// Text that reaches the program parsed if it is JSON.
     pub fn maybe_json(text: String) -> Self {
-        Self { bytes: text.into(), is_json: true }
+        Self { bytes: text.into(), form: Form::Json }
     }
 
     /// Puts quotes around each integer that JavaScript would round.
     pub fn with_exact_integers(self) -> Self {
-        let long =
-            if self.is_json && has_long_digit_run(&self.bytes) { long_integers(&self.bytes) } else { Vec::new() };
+        let long = if self.form == Form::Json && has_long_digit_run(&self.bytes) {
+            long_integers(&self.bytes)
+        } else {
+            Vec::new()
+        };
         if long.is_empty() || serde_json::from_slice::<serde::de::IgnoredAny>(&self.bytes).is_err() {
             return self;
         }
@@ -45,7 +65,7 @@ impl Content {
             copied = range.end;
         }
         quoted.extend_from_slice(&self.bytes[copied..]);
-        Self { bytes: quoted.into(), is_json: true }
+        Self { bytes: quoted.into(), form: Form::Json }
     }
 }
 

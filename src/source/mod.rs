@@ -29,7 +29,7 @@ use uuid::Uuid;
 
 use breaker::Breaker;
 pub use changes::Changes;
-pub use content::Content;
+pub use content::{Content, Form};
 use credential::{Credential, Presented};
 use error::{Attempt, outcome_unknown};
 pub use error::{CallError, Code};

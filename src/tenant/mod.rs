@@ -22,7 +22,7 @@ use crate::{
     document::At,
     limits::Limits,
     pattern,
-    policy::{Policy, Roles},
+    policy::{Policy, Roles, Scope},
     principal::Principal,
     source::{self, Changes, Environment, Import, Secrets, Source, SourceSpec},
 };
@@ -58,6 +58,8 @@ pub struct View {
     pub revision: Arc<Revision>,
     pub roles: Arc<Roles>,
     pub offer: Arc<Offer>,
+    /// The user, as conditions see them.
+    pub scope: Arc<Scope>,
 }
 
 /// Where a new definition's catalogs come from.
@@ -195,15 +197,18 @@ impl Revision {
 
     /// Gives `None` for a user who holds no role.
     pub fn view(self: &Arc<Self>, user: &Principal) -> Option<View> {
-        let roles = self.policy.roles_of(user)?;
+        let scope = Scope::of(user);
+        let roles = self.policy.roles_of(user, &scope)?;
         let mut offers = self.offers.lock().expect("making an offer does not panic");
         if offers.len() > MOST_OFFERS {
             offers.clear();
         }
         let offer = offers.entry(roles.clone()).or_insert_with(|| {
             let granted = self.index.entries().map(|entry| entry.id).filter(|&id| self.policy.grants(&roles, id));
-            Arc::new(Offer::new(self.index.clone(), granted.collect(), self.texts.clone(), self.limits.answer_ms))
+            let told =
+                self.policy.redacted(&self.index, &roles).map_or_else(|| self.index.clone(), |it| Arc::new(it.into()));
+            Arc::new(Offer::new(told, granted.collect(), self.texts.clone(), self.limits.answer_ms))
         });
-        Some(View { revision: self.clone(), offer: offer.clone(), roles: roles.into() })
+        Some(View { revision: self.clone(), offer: offer.clone(), roles: roles.into(), scope: scope.into() })
     }
 }

@@ -30,8 +30,23 @@ async fn the_manager_has_ten_reports_with_37_launches_due() {
 #[tokio::test]
 async fn the_backend_makes_its_own_checks_as_the_user() {
     let (_errand, [employee, manager, admin]) = demo().await;
-    let pay = format!("lookup_compensation({{ worker_id: '{}' }})", errand::demo::hr::MANAGER);
-    assert_eq!(employee.thrown(&pay).await["status"], 403);
-    assert!(manager.value(&format!("await codemode.{pay}")).await["salary"].is_number());
+    let balance = format!("lookup_time_off_balance({{ worker_id: '{}' }})", errand::demo::hr::MANAGER);
+    assert_eq!(employee.thrown(&balance).await["status"], 403);
+    assert!(manager.value(&format!("await codemode.{balance}")).await["balances"].is_array());
     assert!(admin.value("Object.keys(codemode).length").await.as_u64().unwrap() >= 31);
+}
+
+#[tokio::test]
+async fn each_role_sees_the_pay_that_it_should() {
+    let (_errand, [employee, manager, admin]) = demo().await;
+    assert_eq!(employee.value("(await codemode.lookup_compensation()).worker_id").await, errand::demo::hr::EMPLOYEE);
+    let of_manager = format!("lookup_compensation({{ worker_id: '{}' }})", errand::demo::hr::MANAGER);
+    assert_eq!(employee.thrown(&of_manager).await["code"], "denied");
+    assert!(manager.value(&format!("await codemode.{of_manager}")).await["salary"].is_number());
+
+    let managers = "[...new Set((await codemode.list_compensation()).compensation.map((row) => row.manager_id))]";
+    assert_eq!(manager.value(managers).await, json!([errand::demo::hr::MANAGER]));
+    assert!(admin.value(managers).await.as_array().unwrap().len() > 5);
+    let drafts = "(await codemode.list_draft_hires()).draft_hires.map((draft) => 'salary' in draft)";
+    assert!(!manager.value(drafts).await.to_string().contains("true") && admin.value(drafts).await[0] == true);
 }

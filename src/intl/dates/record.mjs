@@ -8,12 +8,19 @@ const LOCALES =
   fr fr-FR fr-BE fr-CA fr-CH es es-ES es-MX es-US es-419 es-AR es-CL es-CO pt pt-BR pt-PT it it-IT nl nl-NL nl-BE ja ja-JP
   zh zh-CN zh-Hans zh-Hans-CN ko ko-KR da da-DK pl pl-PL ru ru-RU tr tr-TR id id-ID`.split(/\s+/);
 
+/** @typedef {Record<string, any>} Options Those of `Intl.DateTimeFormat`, under keys that are computed. */
+
+/** @type {Record<string, string>} */
 const SIMPLER = { OOOO: "O", O: "z", zzzz: "z", SSS: "S", SS: "S", ss: "s", mm: "m", hh: "h", HH: "H", yy: "y" };
 Object.assign(SIMPLER, { EEEEE: "E", EEEE: "E", dd: "d", MM: "M", MMMMM: "MMM", MMMM: "MMM" });
+/** @type {Record<string, string>} */
 const SAME_FIELD = { O: "zO", z: "zO", E: "Ec", M: "ML" };
+/** @type {Record<string, number>} */
 const WIDTHS = { short: 3, long: 4, narrow: 5 };
 const STYLES = ["full", "long", "medium", "short"];
+/** @type {Record<string, Intl.DateTimeFormatOptions["timeZoneName"]>} */
 const ZONES = { z: "short", zzzz: "long", O: "shortOffset", OOOO: "longOffset" };
+/** @type {Record<string, string>} */
 const NUMBERS = { y: "year", d: "day", h: "hour", H: "hour", m: "minute", s: "second" };
 const PROBE = Date.UTC(2026, 8, 2, 10, 4, 5, 678);
 const MONTHS = Array.from({ length: 12 }, (_, month) => Date.UTC(2026, month, 2, 12));
@@ -23,13 +30,19 @@ const RENAMED = `UTC America/New_York America/Chicago America/Denver America/Los
 const HALVES = [PROBE, PROBE + 12 * 36e5];
 const DAYS = Array.from({ length: 7 }, (_, day) => Date.UTC(2024, 0, day + 1, 12));
 
+/** @type {(...lists: any[][]) => any[][]} */
 const product = (...lists) => lists.reduce((all, list) => all.flatMap((head) => list.map((x) => [...head, x])), [[]]);
+/** @type {(...lists: string[][]) => string[][]} */
 const skeletons = (...lists) => product(...lists).map((fields) => fields.filter(Boolean));
+/** @type {(locale: string, options: Options) => Intl.DateTimeFormat} */
 const formatter = (locale, options) => new Intl.DateTimeFormat(locale, { ...options, timeZone: "America/Los_Angeles" });
+/** @type {(format: Intl.DateTimeFormat, type: string, dates: number[]) => string} */
 const names = (format, type, dates) =>
-  dates.map((at) => format.formatToParts(at).find((p) => p.type === type).value).join("|");
+  dates.map((at) => format.formatToParts(at).filter((p) => p.type === type)[0].value).join("|");
 
+/** @param {string[]} skeleton */
 function optionsOf(skeleton) {
+  /** @type {Options} */
   const options = {};
   for (const field of skeleton) {
     const [letter, width] = [field[0], ["numeric", "2-digit", "short", "long", "narrow"][field.length - 1]];
@@ -42,13 +55,21 @@ function optionsOf(skeleton) {
   return options;
 }
 
+/** @param {string} locale */
 function record(locale) {
   const table = new Map();
+  /** @type {(type: string, dates: number[]) => Record<string, string>} */
   const alone = (type, dates) =>
     Object.fromEntries(Object.keys(WIDTHS).map((w) => [w, names(formatter(locale, { [type]: w }), type, dates)]));
+  /** @type {Record<string, Record<string, string>>} */
   const standalone = { month: alone("month", MONTHS), weekday: alone("weekday", DAYS) };
 
-  /** Stores a list of names under a field of this length, or of another if that one holds a different list. */
+  /**
+   * Stores a list of names under a field of this length, or of another if that one holds a different list.
+   * @param {string} list
+   * @param {string} letter
+   * @param {number} length
+   */
   function fieldFor(list, letter, length) {
     const fields = [length, 4, 3, 5].map((length) => letter.repeat(length));
     const field = fields.find((field) => (table.get(`names-${field}`) ?? list) === list);
@@ -56,14 +77,17 @@ function record(locale) {
     return field;
   }
 
+  /** @param {Options} options */
   function observe(options) {
     const format = formatter(locale, options);
+    /** @type {(type: string, dates: number[], inContext: string, byItself: string) => string | undefined} */
     const named = (type, dates, inContext, byItself) => {
       const wanted = options[type] in WIDTHS ? options[type] : /full|long/.test(options.dateStyle) ? "long" : "short";
       const seen = names(format, type, dates);
       const width = [wanted, "short", "long"].find((width) => standalone[type][width] === seen);
       return fieldFor(seen, width ? byItself : inContext, WIDTHS[width ?? wanted]);
     };
+    /** @param {Intl.DateTimeFormatPart} part */
     const field = ({ type, value }) => {
       if (type === "year") return value.length === 2 ? "yy" : "y";
       if (type === "month") return /^\d+$/.test(value) ? "M".repeat(value.length) : named(type, MONTHS, "M", "L");
@@ -79,6 +103,10 @@ function record(locale) {
     return parts.map((part) => (part.type === "literal" ? part.value : `{${field(part)}}`)).join("");
   }
 
+  /**
+   * @param {string[]} skeleton
+   * @returns {string | undefined}
+   */
   function derive(skeleton) {
     const known = table.get(skeleton.join(""));
     const wide = Object.keys(SIMPLER).find((field) => skeleton.includes(field));
@@ -110,7 +138,8 @@ function record(locale) {
     if (derive(skeleton) !== seen) table.set(key, seen);
   }
 
-  const glue = (whole, date, time) => whole.replace(date, "{date}").replace(time, "{time}");
+  /** @type {(whole: string, date: string | undefined, time: string | undefined) => string} */
+  const glue = (whole, date, time) => whole.replace(`${date}`, "{date}").replace(`${time}`, "{time}");
   const dates = [
     ["y", "MMMM", "EEEE", "d"],
     ["y", "MMMM", "d"],
@@ -128,8 +157,10 @@ function record(locale) {
     if (glued?.replace("{time}", table.get(`/${timeStyle}-${hour}`)) === seen) continue;
     table.set(`${dateStyle ?? ""}/${timeStyle}-${hour}`, seen);
   }
+  /** @param {boolean | undefined} hour12 */
   const cycle = (hour12) => formatter(locale, { hour: "numeric", hour12 }).resolvedOptions().hourCycle;
   table.set("cycle", cycle(undefined)).set("cycle12", cycle(true));
+  /** @type {(timeZone: string, timeZoneName: (typeof ZONES)[string], at: number) => string} */
   const zoneName = (timeZone, timeZoneName, at) =>
     names(new Intl.DateTimeFormat(locale, { timeZone, timeZoneName }), "timeZoneName", [at]);
   table.set("offset", zoneName("-03:30", "longOffset", PROBE));

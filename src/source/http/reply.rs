@@ -6,7 +6,7 @@ use http::{HeaderMap, header};
 use serde_json::json;
 
 use super::Encoding;
-use crate::source::Content;
+use crate::source::{Content, Form};
 
 /// With `expects_json`, a body that looks like JSON is taken for it whatever its content type says.
 pub fn decode(headers: &HeaderMap, body: Bytes, expects_json: bool) -> Content {
@@ -26,7 +26,7 @@ pub fn decode(headers: &HeaderMap, body: Bytes, expects_json: bool) -> Content {
         None if str::from_utf8(&body).is_ok() => false,
         _ => {
             let content_type = content_type.unwrap_or("application/octet-stream");
-            return Content::json(&json!({ "content_type": content_type, "base64": STANDARD.encode(&body) }));
+            return Content::wrapped(&json!({ "content_type": content_type, "base64": STANDARD.encode(&body) }));
         }
     };
     let mut parameters = content_type.unwrap_or_default().split(';').filter_map(|it| it.split_once('='));
@@ -36,5 +36,5 @@ pub fn decode(headers: &HeaderMap, body: Bytes, expects_json: bool) -> Content {
         std::borrow::Cow::Borrowed(text) => body.slice_ref(text.as_bytes()),
         std::borrow::Cow::Owned(text) => text.into(),
     };
-    Content { bytes, is_json }
+    Content { bytes, form: if is_json { Form::Json } else { Form::Text } }
 }

@@ -80,10 +80,10 @@ pub fn value(result: CallToolResult) -> Result<Content, CallError> {
         Some(Value::Object(mut structured)) if has_other_kinds => {
             let others: Vec<_> = result.content.iter().filter(|block| block.as_text().is_none()).collect();
             structured.entry("_content").or_insert(serde_json::json!(others));
-            Content::json(&structured.into())
+            Content::wrapped(&structured.into())
         }
         Some(structured) if !structured.is_null() => Content::json(&structured),
-        _ if has_other_kinds => Content::json(&serde_json::json!(result.content)),
+        _ if has_other_kinds => Content::wrapped(&serde_json::json!(result.content)),
         _ if texts.is_empty() => Content::json(&Value::Null),
         // Some servers send a list as one block of JSON for each item.
         _ if texts.len() > 1

@@ -4,6 +4,8 @@
 
 #![forbid(unsafe_code)]
 
+mod admin;
+pub mod audit;
 pub mod auth;
 pub mod catalog;
 pub mod cli;
@@ -15,9 +17,11 @@ pub mod egress;
 mod intl;
 pub mod limits;
 mod mcp;
+pub mod ops;
 mod pattern;
 pub mod policy;
 pub mod principal;
+mod registry;
 pub mod run;
 pub mod sandbox;
 pub mod server;

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 /// A user of one tenant, as a verified token describes them. The user is the pair of issuer and subject.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Principal {
     pub issuer: String,
     pub subject: String,

@@ -157,3 +157,18 @@ impl Issuer {
 fn is_symmetric(algorithm: Algorithm) -> bool {
     AlgorithmFamily::Hmac.algorithms().contains(&algorithm)
 }
+
+/// The user that a token with these claims would be, for asking what they may do. By default it is the first issuer's.
+pub fn assumed_user(mut claims: Claims, issuers: &[IssuerSpec]) -> Result<Principal> {
+    let issuer = issuers.iter().find(|it| claims.get("iss").is_none_or(|named| *named == it.issuer));
+    ensure!(issuer.is_some() || issuers.is_empty(), "`iss` is not one of the tenant's issuers");
+    claims.extend(issuer.map(|it| ("iss".to_owned(), it.issuer.as_str().into())));
+    let groups_claim = issuer.and_then(|it| it.groups_claim.as_deref()).unwrap_or("groups");
+    Principal::from_claims(claims, groups_claim).ok_or_else(|| anyhow!("the claims need a `sub`"))
+}
+
+/// The token in an `Authorization` header.
+pub fn bearer(header: &http::HeaderValue) -> Option<&str> {
+    let (scheme, token) = header.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}

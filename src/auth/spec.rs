@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// With none of `jwks_url`, `jwks_file` and `jwks`, the keys are found by discovery.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct IssuerSpec {
     pub issuer: String,
@@ -23,11 +23,13 @@ pub struct IssuerSpec {
     pub jwks_url: Option<Url>,
     /// Read into `jwks` with the tenant file, since replicas share no disk.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[schema(value_type = Option<String>)]
     pub jwks_file: Option<PathBuf>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub jwks: Option<Value>,
     /// By default, any that uses a public key.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[schema(value_type = Vec<String>, required = false)]
     pub algorithms: Vec<Algorithm>,
     /// By default, `groups`.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -38,7 +40,7 @@ pub struct IssuerSpec {
 }
 
 /// A claim that must have this value.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TenantClaim {
     pub name: String,

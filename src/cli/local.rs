@@ -47,7 +47,8 @@ pub async fn search(sources: &Sources, query: &str, as_json: bool) -> Result<()>
 async fn run_text(sources: &Sources, text: &str) -> Result<ExitCode> {
     let sandbox = tokio::task::spawn_blocking(|| Sandbox::new(&sandbox::Settings { slots: 1, fuel: None }));
     let local = sources.open(Purpose::Call).await?;
-    let outcome = Runner::new(sandbox.await??, Clock::default()).run(&local.view, local.user, text).await;
+    let outcome =
+        Runner::new(sandbox.await??, Clock::default()).run(&local.view, local.user, text, std::future::pending()).await;
     match &outcome.result {
         Ok(result) => writeln!(io::stdout(), "{result}")?,
         Err(error) => eprintln!("{error}"),

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod local;
+mod remote;
 mod sources;
 
 use std::{io, net::SocketAddr, path::PathBuf, process::ExitCode};
@@ -11,12 +12,14 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
+use remote::Remote;
 use sources::Sources;
 
 use crate::{
     clock::Clock,
     demo,
     server::{Server, Settings},
+    tenant::TenantId,
 };
 
 /// A Code Mode MCP server: agents send JavaScript, and the host enforces each user's permissions
@@ -52,6 +55,25 @@ enum Command {
         refresh: Vec<String>,
         #[command(flatten)]
         settings: Box<Settings>,
+    },
+    /// Send a tenant file to a running server
+    #[command(after_help = "Example:\n  errand apply tenant.yaml --dry-run")]
+    Apply {
+        file: PathBuf,
+        /// Show what would change, and save nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// Fetch this source's catalog again, or with '*' every source's
+        #[arg(long, value_name = "SOURCE", value_delimiter = ',')]
+        refresh: Vec<String>,
+        #[command(flatten)]
+        remote: Remote,
+    },
+    /// Print a running server's tenant as a tenant file. Secrets appear by name
+    Export {
+        tenant: TenantId,
+        #[command(flatten)]
+        remote: Remote,
     },
     /// Run one program, with no server or database
     #[command(after_help = "Example:\n  echo 'await codemode.list_workers()' | errand run --openapi hr.yaml -")]
@@ -133,8 +155,9 @@ async fn execute(command: Command) -> Result<ExitCode> {
         Command::Serve { apply, refresh, settings } => {
             let server = Server::prepare(*settings, Clock::default()).await?;
             for path in &apply {
-                let (tenant, changes) = server.app.apply_file(path, &refresh).await?;
-                changes.iter().for_each(|(source, changes)| tracing::info!("source `{source}`: {changes}"));
+                let (tenant, report) = server.app.ops.apply_file(path, &refresh).await?;
+                report.warnings.iter().for_each(|warning| tracing::warn!("tenant `{tenant}`: {warning}"));
+                report.catalogs.iter().for_each(|(source, changes)| tracing::info!("source `{source}`: {changes}"));
                 tracing::info!("applied {}: {}", path.display(), server.app.mcp_url(&tenant));
             }
             let origin = server.app.origin.clone();
@@ -144,6 +167,8 @@ async fn execute(command: Command) -> Result<ExitCode> {
         }
         Command::Run { program, sources } => return local::run(&sources, &program).await,
         Command::Infer { function, arguments, sources } => return local::infer(&sources, &function, &arguments).await,
+        Command::Apply { file, dry_run, refresh, remote } => remote.apply(&file, &refresh, dry_run).await?,
+        Command::Export { tenant, remote } => remote.export(&tenant).await?,
         Command::Types { sources } => local::types(&sources).await?,
         Command::Search { query, json, sources } => local::search(&sources, &query.join(" "), json).await?,
         Command::Functions { json, sources } => local::functions(&sources, json).await?,

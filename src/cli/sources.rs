@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::{
+    auth,
     clock::Clock,
     document::{self, Repeats},
     egress::{Egress, Reach, system_resolver},
@@ -103,9 +104,10 @@ impl Sources {
                 .values_mut()
                 .for_each(|source| drop(source.auth.take_if(|auth| matches!(auth, Auth::SignedJwt { .. }))));
         }
-        let mut definition =
-            Definition::import(spec, &Plan { folder: Some(folder), ..Plan::default() }, &environment(&hosts)?).await?;
-        definition.warnings().for_each(|warning| eprintln!("warning: {warning}"));
+        let mut definition = Definition { spec, ..Definition::default() }
+            .import(&Plan { folder: Some(folder), ..Plan::default() }, &environment(&hosts)?)
+            .await?;
+        definition.warnings(&Definition::default()).for_each(|warning| eprintln!("warning: {warning}"));
         // The server in the user's own document counts as named by them. That in a fetched one does not.
         let own =
             definition.spec.sources.iter().filter(|(_, source)| source.openapi.as_deref().and_then(as_url).is_none());
@@ -121,7 +123,7 @@ impl Sources {
             );
         }
         let id = definition.spec.tenant.clone().unwrap_or_else(TenantId::local);
-        let mut revision = Revision::compile(id, &definition, &Limits::UNBOUNDED, &environment(&hosts)?)?;
+        let mut revision = Revision::compile(id, &definition, &Limits::UNBOUNDED, &environment(&hosts)?, None)?;
         revision.policy.lint(&revision.index)?.iter().for_each(|warning| eprintln!("warning: {warning}"));
         if purpose == Purpose::Call {
             revision.check_callable()?;
@@ -146,11 +148,8 @@ impl Sources {
         };
         let read = || {
             let claims = document::parse(document::text(&std::fs::read(path)?)?, Repeats::Refuse)?;
-            let Value::Object(mut claims) = claims else { anyhow::bail!("expected an object of claims") };
-            let issuer = spec.issuers.iter().find(|it| claims.get("iss").is_none_or(|named| *named == it.issuer));
-            claims.extend(issuer.map(|it| ("iss".to_owned(), it.issuer.as_str().into())));
-            let groups_claim = issuer.and_then(|it| it.groups_claim.as_deref()).unwrap_or("groups");
-            Principal::from_claims(claims, groups_claim).context("the claims need a `sub`")
+            let Value::Object(claims) = claims else { anyhow::bail!("expected an object of claims") };
+            auth::assumed_user(claims, &spec.issuers)
         };
         read().with_context(|| path.display().to_string())
     }

@@ -18,8 +18,8 @@ use tokio::net::TcpListener;
 
 use super::{ISSUER, hr};
 use crate::{
-    auth::{Issuers, KeyCache},
-    server::{App, bearer},
+    auth::{Issuers, KeyCache, bearer},
+    server::App,
 };
 
 const SEED: u64 = 1;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Demo;
 
-pub fn text(Demo { mcp_url: url, tokens }: &Demo) -> String {
+pub fn text(Demo { mcp_url: url, admin_url, admin_token, tokens }: &Demo) -> String {
     let listed: String = tokens.iter().map(|(role, token)| format!("  {role:8}  {token}\n")).collect();
     let token = &tokens["manager"];
     let headers = json!({ "Authorization": format!("Bearer {token}") });
@@ -31,6 +31,10 @@ VS Code
   code --add-mcp '{vs_code}'
 
 Then ask: \"Which of my team's launches in the next 30 days need attention?\"
+
+To see what the agent did:
+  curl -H \"Authorization: Bearer {admin_token}\" {admin_url}/tenants/demo/runs
+
 Press Ctrl-C to stop."
     )
 }

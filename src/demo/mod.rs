@@ -11,12 +11,13 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use crate::{
+    admin,
     auth::Signer,
     clock::Clock,
     document::{self, Repeats},
+    ops::{Access, Draft, Manner},
     server::{App, Server, Settings, usual_data_folder},
-    source::openapi,
-    tenant::{Definition, TenantSpec},
+    tenant::TenantSpec,
 };
 
 /// `.example` is reserved, so this can be nobody's real issuer.
@@ -30,6 +31,8 @@ const USERS: [(&str, &str, &[&str]); 3] =
 #[derive(serde::Serialize)]
 pub struct Demo {
     pub mcp_url: String,
+    pub admin_url: String,
+    pub admin_token: String,
     pub tokens: IndexMap<&'static str, String>,
 }
 
@@ -42,15 +45,16 @@ pub async fn serve(
     ensure!(listen.ip().is_loopback(), "the demo prints its tokens, so it listens only on loopback");
     let mut settings = Settings::loopback(listen, data_dir.map_or_else(|| usual_data_folder("demo"), Ok)?);
     settings.allow_private = vec!["127.0.0.1/32".parse()?, listen.ip().into()];
+    let admin_token = settings.first_key()?.unwrap_or_default();
     let server = Server::prepare(settings, Clock::default()).await?;
-    let demo = install(&server.app).await?;
+    let demo = install(&server.app, admin_token).await?;
     let serving = server.listen(shutdown).await?;
     println!("{}", if as_json { serde_json::to_string(&demo)? } else { instructions::text(&demo) });
     serving.await
 }
 
 /// Starts the backend, and sets its tenant up on a server.
-pub async fn install(app: &Arc<App>) -> Result<Demo> {
+pub async fn install(app: &Arc<App>, admin_token: String) -> Result<Demo> {
     // Kept in the database, so that a token pasted into a client still works after a restart.
     let key = app.store.server_key("demo sign-in", Signer::generate_key).await?;
     let login = Signer::new(ISSUER.into(), &key, app.environment.clock.clone())?;
@@ -59,13 +63,25 @@ pub async fn install(app: &Arc<App>) -> Result<Demo> {
     spec["issuers"] = json!([{ "issuer": ISSUER, "audience": AUDIENCE, "jwks": login.jwks() }]);
     spec["sources"]["hr"]["base_url"] = format!("http://{}", backend::start(app).await?).into();
     let spec: TenantSpec = document::typed(spec)?;
-    let import = openapi::import(&document::parse(hr::OPENAPI, Repeats::Refuse)?, &openapi::Origin::default())?;
-    let tenant = app
-        .apply(&Definition { spec, imports: [("hr".into(), import.into())].into(), ..Definition::default() })
+    let document = document::parse(hr::OPENAPI, Repeats::Refuse)?;
+    let edit = |draft: &mut Draft| {
+        *draft = Draft { spec: spec.clone(), documents: [("hr".into(), document.clone())].into(), ..Draft::default() };
+        Ok(())
+    };
+    let tenant = "demo".parse()?;
+    app.ops
+        .local_admin()
+        .tenant(&tenant, Access::Write)?
+        .change("apply", Manner { may_create: true, ..Manner::default() }, edit)
         .await?;
 
     let tokens = USERS.into_iter().map(|(role, worker, groups)| {
         Ok((role, login.sign(&json!({ "aud": AUDIENCE, "sub": worker, "groups": groups }), TOKEN_LIFE_SECONDS)?))
     });
-    Ok(Demo { mcp_url: app.mcp_url(&tenant), tokens: tokens.collect::<Result<_>>()? })
+    Ok(Demo {
+        mcp_url: app.mcp_url(&tenant),
+        admin_url: format!("{}{}", app.origin, admin::PREFIX),
+        admin_token,
+        tokens: tokens.collect::<Result<_>>()?,
+    })
 }

@@ -2,6 +2,7 @@
 tenant: demo
 sources:
   hr:
+    openapi: hr.yaml
     flat: true
     p95_ms: 100
     auth: { signed_jwt: { audience: demo-hr } }

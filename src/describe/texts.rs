@@ -9,7 +9,7 @@ use crate::{document::At, is_default};
 const PURPOSE_AND_RULES: usize = 900;
 const GUIDANCE: usize = 6000;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Texts {
     /// What this server is for. It opens the header.

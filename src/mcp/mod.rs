@@ -17,9 +17,10 @@ use rmcp::{
 use serde_json::{Value, json};
 
 use crate::{
+    audit::Audit,
     principal::Principal,
     run::{Authority, Runner},
-    tenant::View,
+    tenant::{TenantId, View},
 };
 
 /// How long a client may keep a user's tool list. The gate does not depend on it.
@@ -28,6 +29,7 @@ const LIST_TTL_MS: u64 = 60_000;
 /// An authenticated user, and what says what they may do.
 #[derive(Clone)]
 pub struct Session {
+    pub tenant: TenantId,
     pub user: Arc<Principal>,
     pub authority: Arc<dyn Authority>,
 }
@@ -35,6 +37,7 @@ pub struct Session {
 #[derive(Clone)]
 pub struct Tools {
     pub runner: Arc<Runner>,
+    pub audit: Audit,
 }
 
 static CODE_INPUT: LazyLock<Arc<JsonObject>> = LazyLock::new(|| {
@@ -158,14 +161,21 @@ impl ServerHandler for Tools {
                 None,
             ));
         }
-        let Session { user, authority } = session(&context)?;
+        let Session { tenant, user, authority } = session(&context)?;
         let arguments = request.arguments.unwrap_or_default();
         let program = match program(&arguments) {
             Ok(program) => program,
             Err(refusal) => return Ok(result(Err(refusal), std::iter::empty())),
         };
-        let outcome = context.ct.run_until_cancelled(self.runner.run(&**authority, user.clone(), program)).await;
-        let outcome = outcome.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
-        Ok(result(outcome.result.clone(), outcome.further_blocks()))
+        let Some(pass) = self.audit.pass().await else {
+            return Ok(result(
+                Err("Error: the audit log cannot keep up, so nothing was run. Try again shortly".into()),
+                std::iter::empty(),
+            ));
+        };
+        let outcome = self.runner.run(&**authority, user.clone(), program, context.ct.cancelled()).await;
+        let response = result(outcome.result.clone(), outcome.further_blocks());
+        pass.record(tenant.clone(), user.clone(), program, outcome);
+        Ok(response)
     }
 }

@@ -211,6 +211,10 @@ impl<'p> Permit<'p> {
         self.joined.iter().flat_map(Rule::grants).map(|grant| grant.place.as_str()).collect::<Vec<_>>().join(", ")
     }
 
+    pub fn has_pins(&self) -> bool {
+        self.joined.iter().any(|rule| rule.pins().next().is_some())
+    }
+
     /// If not, some role shows the whole answer, which need not even be parsed.
     pub fn is_masked(&self) -> bool {
         self.joined.iter().all(|rule| rule.filters().next().is_some())

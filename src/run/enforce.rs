@@ -14,6 +14,14 @@ use crate::{
 /// The rule that refused a call, and the error that the program gets.
 pub type Refused = (String, CallError);
 
+const UNKNOWN: &str = "no such function";
+const INVALID: &str = "invalid arguments";
+
+/// Whether a call's deciding rule is one that another policy could have decided otherwise.
+pub fn is_policy_rule(rule: &str) -> bool {
+    !["", "limit", UNKNOWN, INVALID].contains(&rule)
+}
+
 fn denied(denial: Denial) -> Refused {
     (
         denial.rule,
@@ -25,7 +33,7 @@ fn find<'v>(view: &'v View, name: &str) -> Result<Entry<'v>, Refused> {
     view.revision
         .index
         .find(name)
-        .ok_or_else(|| ("no such function".into(), CallError::new(Code::NotFound, view.offer.unknown(name))))
+        .ok_or_else(|| (UNKNOWN.into(), CallError::new(Code::NotFound, view.offer.unknown(name))))
 }
 
 /// Against the function as this user is told of it, so that no message can name a hidden field.
@@ -33,7 +41,7 @@ fn validate(view: &View, entry: Entry, arguments: Value, unknowns: Unknowns) -> 
     let told = view.offer.told(entry.id);
     told.function.check(told.types(), arguments, unknowns).map_err(|mismatch| {
         let message = format!("{mismatch}\nSignature: {}", view.offer.signature(told));
-        ("invalid arguments".into(), CallError::new(Code::InvalidArguments, message))
+        (INVALID.into(), CallError::new(Code::InvalidArguments, message))
     })
 }
 

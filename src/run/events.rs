@@ -29,6 +29,7 @@ pub enum End {
     /// Nothing was left that could wake the program.
     Stalled,
     OutOfTime,
+    Cancelled,
 }
 
 /// A call's reply, or the JSON of its error.
@@ -62,12 +63,18 @@ impl<'a> EventLoop<'a> {
     }
 
     /// Gives the end, and the guest's notices.
-    pub async fn run(mut self, instance: &mut Instance, program: &str) -> (End, Vec<String>) {
+    pub async fn run(
+        mut self,
+        instance: &mut Instance,
+        program: &str,
+        cancelled: impl Future<Output = ()>,
+    ) -> (End, Vec<String>) {
         let deadline = self.gate.caller.deadline;
         self.push(EventKind::Start, self.gate.limits().result_chars as u32, Bytes::copy_from_slice(program.as_bytes()));
-        let end = match timeout_at(deadline, self.drive(instance)).await {
-            Ok(end) => end.unwrap_or_else(End::Stopped),
-            Err(_) => End::OutOfTime,
+        let end = tokio::select! {
+            biased;
+            end = timeout_at(deadline, self.drive(instance)) => end.map_or(End::OutOfTime, |end| end.unwrap_or_else(End::Stopped)),
+            () = cancelled => End::Cancelled,
         };
         self.gate.note_end();
 

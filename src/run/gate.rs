@@ -7,7 +7,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Authority, CallRecord, enforce, quota::Quota, timeline::Sample};
+use super::{Authority, CallRecord, enforce, outcome::LONGEST_KEPT, quota::Quota, timeline::Sample};
 use crate::{
     catalog,
     egress::{Allowance, Held},
@@ -84,7 +84,13 @@ impl<'a> Gate<'a> {
         let over = |message| Err(thrown(&name, CallError::new(Code::Limit, message)));
         let mut ledger = self.ledger();
         let most = self.limits().calls_per_run;
+        let record = CallRecord::new(&self.first_view, name.clone(), &arguments, self.started.elapsed());
         if ledger.records.len() as u64 >= most {
+            // Only the first such refusal is recorded, or the limit would bound nothing.
+            let refusal =
+                CallRecord { rule: "limit".into(), error: Some(Code::Limit), ended: Some(record.asked), ..record };
+            let is_first = ledger.records.len() as u64 == most;
+            ledger.records.extend(is_first.then_some(refusal));
             return over(format!(
                 "a run may make {most} calls (limit calls_per_run). Use a function that lists or filters, or split the work"
             ));
@@ -93,9 +99,9 @@ impl<'a> Gate<'a> {
         if let Err(error) = held.grow(arguments.len()) {
             return over(format!("{error} (limit held_bytes). Send less at once"));
         }
-        let is_write = self.first_view.offer.find(&name).is_some_and(|entry| entry.function.write);
+        let is_write = record.is_write;
         ledger.open_writes += usize::from(is_write);
-        ledger.records.push(CallRecord::new(name.clone(), is_write, self.started.elapsed()));
+        ledger.records.push(record);
         Ok(Ticket { record: ledger.records.len() - 1, name, arguments, is_write, _held: held })
     }
 
@@ -135,7 +141,12 @@ impl<'a> Gate<'a> {
             error
         })?;
         let entry = permit.entry();
-        self.ledger().records[ticket.record].rule = permit.rule();
+        {
+            let record = &mut self.ledger().records[ticket.record];
+            record.rule = permit.rule();
+            record.sent_arguments =
+                (permit.has_pins() && !record.arguments.is_empty()).then(|| permit.arguments().clone());
+        }
         self.quota.call().map_err(|refusal| CallError::new(Code::Limit, refusal))?;
         self.note_sending(ticket, entry.function.write)?;
 
@@ -153,6 +164,8 @@ impl<'a> Gate<'a> {
             answer.as_ref().map_or_else(|error| (error.status, false), |reply| (reply.status, true));
         let (answer, removed) = enforce::mask(&view, &permit, answer);
         let record = &mut self.ledger().records[ticket.record];
+        let kept = answer.as_ref().ok().filter(|_| view.revision.keeps_replies).map(|reply| &reply.content.bytes);
+        record.reply = kept.map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_KEPT)]).into_owned());
         (record.status, record.succeeded, record.removed) = (status, is_success, removed);
         answer
     }

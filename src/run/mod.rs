@@ -12,14 +12,18 @@ mod timeline;
 mod timers;
 mod web;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
 use events::EventLoop;
 use gate::Gate;
-pub use outcome::{CallRecord, Outcome};
+pub use gate::is_helper;
+pub use outcome::{CallRecord, Kind, Outcome};
 use quota::Quotas;
 use services::Services;
 
@@ -36,6 +40,8 @@ use crate::{
 pub enum Refusal {
     #[error("you hold no role here, so nothing can be run. Ask an admin for access")]
     NoRole,
+    #[error("your access here is suspended")]
+    Suspended,
     #[error("permissions cannot be confirmed at the moment, so nothing can be run. Try again shortly")]
     Unconfirmed,
 }
@@ -63,7 +69,14 @@ impl Runner {
         Self { sandbox, clock, quotas: Quotas::default() }
     }
 
-    pub async fn run(&self, authority: &dyn Authority, user: Arc<Principal>, program: &str) -> Outcome {
+    /// `cancelled` ends the run early, as when its client has gone.
+    pub async fn run(
+        &self,
+        authority: &dyn Authority,
+        user: Arc<Principal>,
+        program: &str,
+        cancelled: impl Future<Output = ()>,
+    ) -> Outcome {
         let started = Instant::now();
         let view = match authority.view().await {
             Ok(view) => view,
@@ -95,19 +108,25 @@ impl Runner {
             request_bytes: (limits.held_bytes + limits.result_chars * 4) as usize + (1 << 20),
             log_chars: limits.log_chars as usize,
         };
-        let mut instance =
-            match self.sandbox.instance(bounds, rand::random(), Box::new(Services::new(view.clone()))).await {
-                Ok(instance) => instance,
-                Err(stop) => return Outcome::refused(outcome::explain(&stop, limits)),
-            };
+        let refused_early = Arc::new(OnceLock::new());
+        let mut instance = match self
+            .sandbox
+            .instance(bounds, rand::random(), Box::new(Services::new(view.clone(), refused_early.clone())))
+            .await
+        {
+            Ok(instance) => instance,
+            Err(stop) => return Outcome::refused(outcome::explain(&stop, limits)),
+        };
         let caller = Caller::new(revision.id.to_string(), user, started + limits.run_time());
         let gate = Gate::new(authority, view.clone(), caller, quota, started);
-        let (end, notices) = EventLoop::new(&gate, &self.clock).run(&mut instance, program).await;
-        let calls = gate.into_records();
+        let (end, notices) = EventLoop::new(&gate, &self.clock).run(&mut instance, program, cancelled).await;
+        let id = gate.caller.run_id;
+        let mut calls = gate.into_records();
+        calls.extend(refused_early.get().cloned());
         // A refusal says nothing of how long the function takes.
         let answered =
             calls.iter().filter(|call| matches!(call.error, None | Some(Code::Timeout | Code::OutcomeUnknown)));
         revision.latencies.record(answered.filter_map(|call| Some((&*call.name, call.took()?))));
-        Outcome::new(end, notices, instance.into_log(), calls, limits)
+        Outcome { id, took: started.elapsed(), ..Outcome::new(end, notices, instance.into_log(), calls, limits) }
     }
 }

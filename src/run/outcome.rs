@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use indexmap::IndexMap;
+use serde_json::{Map, Value};
+use uuid::Uuid;
 
 use super::{
     events::End,
@@ -13,13 +15,37 @@ use crate::{
     policy::Removed,
     sandbox::{Ending, Stop},
     source::Code,
+    tenant::View,
     text::clip,
 };
 
 const LONGEST_ERROR: usize = 8000;
 const NOTHING_RETURNED: &str = "The program returned nothing. `return` the value that you want to see.";
 
+/// Longer arguments are not kept, and nor is more of a reply.
+pub(super) const LONGEST_KEPT: usize = 8 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Ok,
+    Error,
+    Timeout,
+    Limit,
+    /// It never started.
+    Refused,
+    Cancelled,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        ["ok", "error", "timeout", "limit", "refused", "cancelled"][self as usize]
+    }
+}
+
 pub struct Outcome {
+    pub id: Uuid,
+    pub kind: Kind,
+    pub took: Duration,
     /// The result's text, or the error's.
     pub result: Result<String, String>,
     pub log: String,
@@ -28,10 +54,18 @@ pub struct Outcome {
 }
 
 /// What became of one call. Times count from the start of the run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct CallRecord {
     pub name: String,
+    /// Whether the tenant has such a function.
+    pub exists: bool,
     pub is_write: bool,
+    /// JSON, or nothing if they were too long to keep.
+    pub arguments: Vec<u8>,
+    /// As sent, where the policy pins any.
+    pub sent_arguments: Option<Map<String, Value>>,
+    /// Its start, if the tenant keeps replies.
+    pub reply: Option<String>,
     pub asked: Duration,
     /// When the gate let it through.
     pub sent: Option<Duration>,
@@ -49,20 +83,16 @@ pub struct CallRecord {
 }
 
 impl CallRecord {
-    pub(super) fn new(name: String, is_write: bool, asked: Duration) -> Self {
+    pub(super) fn new(view: &View, name: String, arguments: &[u8], asked: Duration) -> Self {
+        let entry = view.revision.index.find(&name);
+        let arguments = if arguments.len() <= LONGEST_KEPT { arguments.to_vec() } else { Vec::new() };
         Self {
+            exists: entry.is_some(),
+            is_write: entry.is_some_and(|it| it.function.write),
             name,
-            is_write,
+            arguments,
             asked,
-            sent: None,
-            ended: None,
-            rule: String::new(),
-            status: None,
-            succeeded: false,
-            removed: Removed::default(),
-            error: None,
-            abandoned: false,
-            sample: None,
+            ..Self::default()
         }
     }
 
@@ -82,8 +112,17 @@ impl CallRecord {
 }
 
 impl Outcome {
-    pub(super) fn refused(message: String) -> Self {
-        Self { result: Err(format!("Error: {message}")), log: String::new(), notices: Vec::new(), calls: Vec::new() }
+    pub fn refused(message: String) -> Self {
+        let (log, notices, calls, took) = Default::default();
+        Self {
+            id: Uuid::now_v7(),
+            kind: Kind::Refused,
+            took,
+            result: Err(format!("Error: {message}")),
+            log,
+            notices,
+            calls,
+        }
     }
 
     pub(super) fn new(
@@ -93,12 +132,20 @@ impl Outcome {
         calls: Vec<CallRecord>,
         limits: &Limits,
     ) -> Self {
+        let kind = match &end {
+            End::Finished(Ending::Result(_) | Ending::Nothing) => Kind::Ok,
+            End::Finished(Ending::Error(_)) | End::Stalled | End::Stopped(Stop::Fault(_)) => Kind::Error,
+            End::Stopped(_) => Kind::Limit,
+            End::OutOfTime => Kind::Timeout,
+            End::Cancelled => Kind::Cancelled,
+        };
         let result = match end {
             // An honest guest has already cut the result.
             End::Finished(Ending::Result(text)) => Ok(clip(&text, limits.result_chars as usize).into_owned()),
             End::Finished(Ending::Nothing) => Ok(NOTHING_RETURNED.to_owned()),
             End::Finished(Ending::Error(text)) => Err(clip(&text, LONGEST_ERROR).into_owned()),
             End::Stopped(stop) => Err(explain(&stop, limits)),
+            End::Cancelled => Err("The call was cancelled".to_owned()),
             End::Stalled => Err("The program awaits a promise that can never settle: no call or timer is pending. \
                 Check that every `new Promise` calls `resolve` or `reject`"
                 .to_owned()),
@@ -123,7 +170,21 @@ impl Outcome {
                 counted(writes().map(|write| format!("{} {}", write.name, write.fate())))
             ));
         }
-        Self { result: result.map_err(|message| format!("Error: {message}")), log, notices, calls }
+        Self {
+            id: Uuid::nil(),
+            kind,
+            took: Duration::ZERO,
+            result: result.map_err(|message| format!("Error: {message}")),
+            log,
+            notices,
+            calls,
+        }
+    }
+
+    /// The result or the error, and what follows it.
+    pub fn blocks(&self) -> impl Iterator<Item = String> {
+        let (Ok(first) | Err(first)) = &self.result;
+        [first.clone()].into_iter().chain(self.further_blocks())
     }
 
     /// What follows the result: the log, then the notices.

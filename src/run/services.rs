@@ -1,11 +1,14 @@
 //! The questions that a guest may ask without waiting. Each takes JSON and gives JSON.
 
-use std::cmp::Ordering;
+use std::{
+    cmp::Ordering,
+    sync::{Arc, OnceLock},
+};
 
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::{enforce, gate, web};
+use super::{CallRecord, enforce, gate, web};
 use crate::{
     intl::Intl,
     sandbox::{self, answer},
@@ -15,11 +18,13 @@ use crate::{
 pub struct Services {
     view: View,
     intl: Intl,
+    /// The call for which the program was refused before it ran.
+    refused: Arc<OnceLock<CallRecord>>,
 }
 
 impl Services {
-    pub fn new(view: View) -> Self {
-        Self { view, intl: Intl::default() }
+    pub fn new(view: View, refused: Arc<OnceLock<CallRecord>>) -> Self {
+        Self { view, intl: Intl::default(), refused }
     }
 
     fn exists(&self, name: &str) -> bool {
@@ -33,8 +38,12 @@ impl Services {
         if gate::is_helper(name) {
             return Ok(());
         }
-        enforce::foresee(&self.view, name, arguments)
-            .map_err(|(_, error)| format!("codemode.{name}: {}", error.message))
+        enforce::foresee(&self.view, name, arguments.clone()).map_err(|(rule, error)| {
+            let record =
+                CallRecord::new(&self.view, name.to_owned(), arguments.to_string().as_bytes(), Default::default());
+            self.refused.get_or_init(|| CallRecord { rule, error: Some(error.code), is_write: false, ..record });
+            format!("codemode.{name}: {}", error.message)
+        })
     }
 }
 

@@ -3,9 +3,8 @@
 mod edge;
 mod routes;
 mod settings;
-mod tenants;
 
-use std::{collections::BTreeMap, net::SocketAddr, path::Path, sync::Arc};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
@@ -13,23 +12,26 @@ use secrecy::ExposeSecret;
 use tokio::net::TcpSocket;
 use url::Url;
 
-pub use routes::bearer;
-pub use settings::{Settings, usual_data_folder};
-use tenants::Tenants;
+pub use settings::{ADMIN_KEY_FILE, Settings, usual_data_folder};
 
 use crate::{
+    admin,
+    audit::Audit,
     auth::{KeyCache, Signer},
     clock::Clock,
-    document::At,
     egress::{Egress, Reach, system_resolver},
+    ops::Ops,
+    registry::Registry,
     run::Runner,
     sandbox::{self, Sandbox},
-    source::{Changes, Environment},
+    source::Environment,
     store::{MasterKey, Store, local::LocalPostgres},
-    tenant::{Definition, Plan, TenantFile, TenantId},
+    tenant::TenantId,
 };
 
-const LATENCIES_EVERY: std::time::Duration = std::time::Duration::from_secs(15);
+const LATENCIES_EVERY: Duration = Duration::from_secs(15);
+const RETENTION_EVERY: Duration = Duration::from_secs(1800);
+const SAVING_PATIENCE: Duration = Duration::from_secs(30);
 const BACKLOG: u32 = 8192;
 
 /// What the routes share.
@@ -40,7 +42,9 @@ pub struct App {
     pub environment: Environment,
     pub keys: KeyCache,
     signer: Arc<Signer>,
-    pub tenants: Arc<Tenants>,
+    pub registry: Arc<Registry>,
+    pub ops: Arc<Ops>,
+    audit: Audit,
     runner: Arc<Runner>,
 }
 
@@ -74,11 +78,15 @@ impl Server {
         let egress =
             Egress::new(Reach { networks: settings.allow_private.clone(), hosts: Vec::new() }, system_resolver())?;
         let environment = Environment { egress: egress.clone(), clock: clock.clone(), signer: Some(signer.clone()) };
+        let registry = Arc::new(Registry::new(store.clone(), environment.clone(), ceilings));
+        let audit = Audit::start(store.clone());
         let app = App {
             origin,
             keys: KeyCache::new(egress, clock.clone()),
             signer,
-            tenants: Arc::new(Tenants::new(store.clone(), environment.clone(), ceilings)),
+            ops: Arc::new(Ops::new(store.clone(), registry.clone(), audit.clone(), settings.first_key()?.as_deref())),
+            registry,
+            audit,
             runner: Arc::new(Runner::new(sandbox.await??, clock)),
             store,
             environment,
@@ -92,32 +100,54 @@ impl Server {
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> Result<impl Future<Output = Result<()>>> {
         let Self { app, settings, socket, postgres } = self;
-        let (routes, sweep) = edge::guard(routes::routes(&app), &settings, &Url::parse(&app.origin)?)?;
+        let (routes, sweep) = edge::guard(
+            routes::routes(&app).merge(admin::router(app.ops.clone())?),
+            &settings,
+            &Url::parse(&app.origin)?,
+        )?;
         let service = routes.merge(routes::probes(&app)).into_make_service_with_connect_info::<SocketAddr>();
-        let seen = app.tenants.poll(i64::MAX).await?;
+        let seen = app.registry.poll(i64::MAX).await?;
         let listener = socket.listen(BACKLOG).with_context(|| format!("cannot listen on {}", settings.listen))?;
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         Ok(async move {
-            let tenants = app.tenants.clone();
+            let kept = app.clone();
             let upkeep = tokio::spawn(async move {
-                let latencies = async {
-                    loop {
-                        tokio::time::sleep(LATENCIES_EVERY).await;
-                        tenants.exchange_latencies().await;
-                    }
+                let retention = || async {
+                    kept.ops
+                        .enforce_retention()
+                        .await
+                        .unwrap_or_else(|error| tracing::warn!("cannot delete old audit entries: {error:#}"))
                 };
-                tokio::join!(tenants.watch(seen), sweep, latencies)
+                tokio::join!(
+                    kept.registry.watch(seen),
+                    sweep,
+                    every(LATENCIES_EVERY, || kept.registry.exchange_latencies()),
+                    every(RETENTION_EVERY, retention)
+                )
             });
             let served =
                 tokio::spawn(axum::serve(listener, service).with_graceful_shutdown(shutdown).into_future()).await;
+            let saved = async {
+                app.audit.close().await;
+                app.registry.exchange_latencies().await;
+            };
+            if tokio::time::timeout(app.registry.ceilings.run_time() + SAVING_PATIENCE, saved).await.is_err() {
+                tracing::error!("stopping without Postgres, so the last runs are missing from the audit log");
+            }
             upkeep.abort();
-            app.tenants.exchange_latencies().await;
             app.store.close().await;
             if let Some(postgres) = postgres {
                 postgres.stop().await;
             }
             Ok(served??)
         })
+    }
+}
+
+async fn every<F: Future<Output = ()>>(period: Duration, work: impl Fn() -> F) {
+    loop {
+        tokio::time::sleep(period).await;
+        work().await;
     }
 }
 
@@ -141,36 +171,5 @@ async fn open_store(settings: &Settings) -> Result<(Store, Option<LocalPostgres>
 impl App {
     pub fn mcp_url(&self, tenant: &TenantId) -> String {
         format!("{}/t/{tenant}/mcp", self.origin)
-    }
-
-    /// Applies one of the operator's own tenant files, and gives what that changed in its catalogs.
-    pub async fn apply_file(&self, path: &Path, refresh: &[String]) -> Result<(TenantId, BTreeMap<String, Changes>)> {
-        let file = TenantFile::open(path)?;
-        let spec = file.spec(&|name| std::env::var(name).ok())?;
-        let applied = async {
-            let id = spec.tenant.clone().context("a server needs the tenant's name").at("tenant")?;
-            let current = self.store.tenant(&id).load().await?.map(|stored| stored.definition);
-            let plan = Plan { folder: Some(file.folder()), current: current.as_ref(), refresh };
-            let definition = Definition::import(spec, &plan, &self.environment).await?;
-            Ok((self.apply(&definition).await?, definition.catalog_changes(&current.unwrap_or_default())))
-        };
-        applied.await.map_err(|error| file.locate(error))
-    }
-
-    /// Checks a definition, and makes it its tenant's current revision.
-    pub async fn apply(&self, definition: &Definition) -> Result<TenantId> {
-        let id = definition.spec.tenant.clone().context("a server needs the tenant's name").at("tenant")?;
-        self.tenants.ceilings.admit(&definition.spec.limits)?;
-        let revision = self.tenants.compile(&id, definition)?.revision;
-        revision.check_callable()?;
-        if let Some(old) = self.store.tenant(&id).load().await? {
-            let old = self.tenants.compile(&id, &old.definition)?.revision;
-            revision.policy.check_orphans(&revision.index, &old.policy, &old.index)?;
-        }
-        revision.policy.lint(&revision.index)?;
-        definition.warnings().for_each(|warning| tracing::warn!("tenant `{id}`: {warning}"));
-        self.store.tenant(&id).save(definition, "operator").await?;
-        self.tenants.forget(&id);
-        Ok(id)
     }
 }

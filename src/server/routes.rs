@@ -14,11 +14,12 @@ use rmcp::transport::{
 };
 use serde_json::json;
 
-use super::{App, tenants::LiveAuthority};
+use super::App;
 use crate::{
-    auth::Rejection,
+    auth::{Rejection, bearer},
     mcp::{Session, Tools},
-    run::{Authority, Refusal},
+    registry::LiveAuthority,
+    run::{Authority, Outcome, Refusal},
     tenant::TenantId,
 };
 
@@ -33,11 +34,11 @@ struct Endpoint {
 }
 
 pub fn routes(app: &Arc<App>) -> Router {
-    let tools = Tools { runner: app.runner.clone() };
+    let tools = Tools { runner: app.runner.clone(), audit: app.audit.clone() };
     // `edge` checks Host and Origin for every route, before authentication.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
     let config = config.with_legacy_session_mode(false).with_json_response(true);
-    let config = config.with_max_request_body_bytes(largest_request(app.tenants.ceilings.program_bytes));
+    let config = config.with_max_request_body_bytes(largest_request(app.registry.ceilings.program_bytes));
     let mcp = StreamableHttpService::new(move || Ok(tools.clone()), Arc::default(), config);
     let jwks = app.signer.jwks();
     Router::new()
@@ -49,7 +50,7 @@ pub fn routes(app: &Arc<App>) -> Router {
 
 /// Probes come by address, not by name, so these stand outside `edge`.
 pub fn probes(app: &Arc<App>) -> Router {
-    let ready = async |State(app): State<Arc<App>>| match app.tenants.is_confirmed() {
+    let ready = async |State(app): State<Arc<App>>| match app.registry.is_confirmed() {
         true => (StatusCode::OK, "ready\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "Postgres is not answering\n"),
     };
@@ -77,21 +78,23 @@ async fn mcp_request(
     }
 }
 
-pub fn bearer(header: &http::HeaderValue) -> Option<&str> {
-    let (scheme, token) = header.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
 async fn authenticate(app: &App, id: &TenantId, token: Option<&str>) -> Result<Session, Refused> {
     let token = token.ok_or(Refused::NoToken)?;
-    let loaded = app.tenants.get(id).await.map_err(Refused::User)?;
+    let loaded = app.registry.get(id).await.map_err(Refused::User)?;
     // A tenant that does not exist answers like one that trusts nobody.
     let nobody = Default::default();
     let issuers = loaded.tenant().map_or(&nobody, |tenant| &tenant.issuers);
     let user = Arc::new(issuers.user(token, &app.keys).await.map_err(Refused::Token)?);
-    let authority = LiveAuthority::new(app.tenants.clone(), id.clone(), user.clone(), loaded);
-    authority.view().await.map_err(Refused::User)?;
-    Ok(Session { user, authority: Arc::new(authority) })
+    let authority = LiveAuthority::new(app.registry.clone(), id.clone(), user.clone(), loaded);
+    if let Err(refusal) = authority.view().await {
+        app.audit
+            .pass()
+            .await
+            .into_iter()
+            .for_each(|pass| pass.record(id.clone(), user.clone(), "", Outcome::refused(refusal.to_string())));
+        return Err(Refused::User(refusal));
+    }
+    Ok(Session { tenant: id.clone(), user, authority: Arc::new(authority) })
 }
 
 fn refusal(app: &App, id: &TenantId, refused: Refused) -> Response {
@@ -104,7 +107,9 @@ fn refusal(app: &App, id: &TenantId, refused: Refused) -> Response {
         Refused::User(why @ Refusal::Unconfirmed) => {
             (StatusCode::SERVICE_UNAVAILABLE, "temporarily_unavailable", why.to_string())
         }
-        Refused::User(why @ Refusal::NoRole) => (StatusCode::FORBIDDEN, "access_denied", why.to_string()),
+        Refused::User(why @ (Refusal::NoRole | Refusal::Suspended)) => {
+            (StatusCode::FORBIDDEN, "access_denied", why.to_string())
+        }
     };
     let body = Json(json!({ "error": code, "error_description": description }));
     let mut challenge =
@@ -123,7 +128,7 @@ fn refusal(app: &App, id: &TenantId, refused: Refused) -> Response {
 /// RFC 9728.
 async fn resource_metadata(State(endpoint): State<Arc<Endpoint>>, Path(id): Path<TenantId>) -> Response {
     let app = &endpoint.app;
-    let loaded = match app.tenants.get(&id).await {
+    let loaded = match app.registry.get(&id).await {
         Ok(loaded) => loaded,
         Err(why) => return refusal(app, &id, Refused::User(why)),
     };

@@ -5,10 +5,12 @@ use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf};
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
 use ipnet::IpNet;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use crate::{auth::is_loopback, limits::Limits};
+use crate::{auth::is_loopback, limits::Limits, ops, store};
+
+pub const ADMIN_KEY_FILE: &str = "admin.key";
 
 #[derive(Clone, clap::Args)]
 pub struct Settings {
@@ -27,6 +29,9 @@ pub struct Settings {
     /// Encrypts secrets at rest: 32 bytes in base64. Needed beyond loopback
     #[arg(long, env = "ERRAND_MASTER_KEY", value_name = "KEY", hide_env_values = true)]
     pub master_key: Option<SecretString>,
+    /// An operator's API key, of 32 characters or more, to make the others with [default: on loopback, generated]
+    #[arg(long, env = "ERRAND_ADMIN_KEY", value_name = "KEY", hide_env_values = true)]
+    pub admin_key: Option<SecretString>,
     /// A private network that sources and issuers may be in
     #[arg(long, env = "ERRAND_ALLOW_PRIVATE", value_name = "CIDR", value_delimiter = ',')]
     pub allow_private: Vec<IpNet>,
@@ -61,6 +66,7 @@ impl Settings {
             data_dir: Some(data_dir),
             database_url: None,
             master_key: None,
+            admin_key: None,
             allow_private: Vec::new(),
             allow_origin: Vec::new(),
             ceiling: Vec::new(),
@@ -103,6 +109,22 @@ impl Settings {
 
     pub fn edge_rate(&self) -> u32 {
         self.edge_rate.map_or(if self.is_production() { 500 } else { 200_000 }, NonZeroU32::get)
+    }
+
+    /// The first API key, which is never stored in the database.
+    pub fn first_key(&self) -> Result<Option<String>> {
+        match &self.admin_key {
+            Some(key) => {
+                let key = key.expose_secret().trim();
+                ensure!(
+                    key.len() >= 32,
+                    "ERRAND_ADMIN_KEY needs 32 characters or more, such as the output of `openssl rand -hex 32`"
+                );
+                Ok(Some(key.to_owned()))
+            }
+            None if self.is_production() => Ok(None),
+            None => store::secret_in_file(&self.data_folder()?.join(ADMIN_KEY_FILE), ops::generate_key).map(Some),
+        }
     }
 
     /// The data folder, created if need be.

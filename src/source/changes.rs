@@ -5,23 +5,23 @@ use std::{
     fmt,
 };
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Import;
 use crate::catalog::{Extra, Kind, Object, Schema, TypeId, Types};
 
-#[derive(Debug, Default, PartialEq, Serialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Changes {
     pub added: Vec<String>,
     pub changed: Vec<Changed>,
     pub removed: Vec<String>,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Changed {
     pub name: String,
     /// Any of `arguments`, `result`, `write`, `route` and `text`.
-    pub parts: Vec<&'static str>,
+    pub parts: Vec<String>,
 }
 
 impl Changes {
@@ -43,7 +43,8 @@ impl Changes {
                 ("route", old_route != route || old.base_url != new.base_url),
                 ("text", (&was.summary, &was.description) != (&function.summary, &function.description)),
             ];
-            let parts: Vec<_> = parts.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part).collect();
+            let parts: Vec<_> =
+                parts.into_iter().filter(|(_, differs)| *differs).map(|(part, _)| part.to_owned()).collect();
             changes.changed.extend((!parts.is_empty()).then(|| Changed { name: function.name.clone(), parts }));
         }
         changes.removed =

@@ -1,13 +1,13 @@
 //! How a call fails, as the program sees it.
 
 use http::{HeaderMap, StatusCode};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Content;
 use crate::egress;
 
 /// The `code` of the error that a failed call throws.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     Denied,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use url::Url;
 
 use super::{
@@ -39,13 +40,32 @@ pub async fn import(
     let imported = async {
         let url = match &remote {
             Some(url) => url.clone(),
-            None => bundle::locate(&folder.context("a file cannot be read here: give a URL")?.join(location))?,
+            None => bundle::locate(
+                &folder
+                    .context("a file cannot be read here: give a URL, or send the document with `errand apply`")?
+                    .join(location),
+            )?,
         };
-        let (document, unread) = loader.load(&url).await?;
-        let origin = Origin { url: remote.clone(), server_variables: spec.server_variables.clone() };
-        let mut import = tokio::task::spawn_blocking(move || openapi::import(&document, &origin)).await??;
-        import.warnings.splice(..0, unread);
-        anyhow::Ok(import)
+        import_bundled(loader.load(&url).await?, remote.clone(), spec).await
     };
     imported.await.at("openapi")
+}
+
+/// Imports a document that was sent to us in place of the one that `openapi` names.
+pub async fn uploaded(spec: &SourceSpec, document: Value, environment: &Environment) -> Result<Import> {
+    spec.check_kind()?;
+    ensure!(spec.openapi.is_some(), "a document was sent for a source that has no `openapi`");
+    let loader = bundle::Loader { egress: &environment.egress, headers: None };
+    async { import_bundled(loader.bundle(document, None).await?, None, spec).await }.await.at("openapi")
+}
+
+async fn import_bundled(
+    (document, unread): (Value, Vec<String>),
+    url: Option<Url>,
+    spec: &SourceSpec,
+) -> Result<Import> {
+    let origin = Origin { url, server_variables: spec.server_variables.clone() };
+    let mut import = tokio::task::spawn_blocking(move || openapi::import(&document, &origin)).await??;
+    import.warnings.splice(..0, unread);
+    Ok(import)
 }

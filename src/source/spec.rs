@@ -1,15 +1,20 @@
 //! A source as a tenant file describes it.
 
-use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::Import;
 use crate::is_default;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SourceSpec {
     /// An OpenAPI document: a file, a folder or a URL.
@@ -27,6 +32,7 @@ pub struct SourceSpec {
     #[serde(skip_serializing_if = "is_default")]
     pub env: BTreeMap<String, Secret>,
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(value_type = Option<String>)]
     pub cwd: Option<PathBuf>,
     #[serde(skip_serializing_if = "is_default")]
     pub base_url: Option<String>,
@@ -47,6 +53,7 @@ pub struct SourceSpec {
     pub exclude: Vec<String>,
     /// Values for the arguments of these names, in every function that has them.
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(value_type = Object, required = false)]
     pub fixed: Map<String, Value>,
     /// By the name that the import gave.
     #[serde(skip_serializing_if = "is_default")]
@@ -57,11 +64,12 @@ pub struct SourceSpec {
     #[serde(skip_serializing_if = "is_default")]
     pub p95_ms: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(value_type = Option<u32>, minimum = 1)]
     pub concurrent_calls: Option<std::num::NonZeroU32>,
 }
 
 /// An admin's changes to one function.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FunctionSpec {
     #[serde(skip_serializing_if = "is_default")]
@@ -78,10 +86,11 @@ pub struct FunctionSpec {
     #[serde(skip_serializing_if = "is_default")]
     pub output: Option<Value>,
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(value_type = Object, required = false)]
     pub fixed: Map<String, Value>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Auth {
     Bearer(Secret),
@@ -104,7 +113,7 @@ pub enum Auth {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClientCredentials {
     pub token_url: url::Url,
@@ -122,15 +131,20 @@ pub struct ClientCredentials {
 /// A tenant's secrets, by name.
 pub type Secrets = BTreeMap<String, SecretString>;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "expected a string (quote a number), or { secret: NAME }")]
 pub enum Secret {
     /// As written in a file. It is moved to the tenant's secrets before anything is stored, and cannot be serialised.
-    #[serde(skip_serializing)]
+    #[serde(serialize_with = "never")]
+    #[schema(value_type = String)]
     Inline(SecretString),
     Named {
         secret: String,
     },
+}
+
+fn never<S: serde::Serializer>(_: &SecretString, _: S) -> Result<S::Ok, S::Error> {
+    Err(serde::ser::Error::custom("a secret is never written out"))
 }
 
 impl PartialEq for Secret {
@@ -182,6 +196,34 @@ impl SourceSpec {
     /// For one try at one call.
     pub fn timeout(&self) -> Duration {
         Duration::from_millis(self.timeout_ms.map_or(30_000, u64::from))
+    }
+
+    /// The names of the secrets that it uses.
+    pub fn secret_names(&self) -> impl Iterator<Item = String> + use<> {
+        let named = |(_, secret): (_, &mut Secret)| {
+            if let Secret::Named { secret } = secret { Some(secret.clone()) } else { None }
+        };
+        self.clone().secrets_mut().filter_map(named).collect::<Vec<_>>().into_iter()
+    }
+
+    /// The origins that its secrets are sent to. Those that its document names are known only with the import.
+    pub fn destinations(&self, import: Option<&Import>) -> BTreeSet<String> {
+        let base = self.base_url.as_deref().or(import.map(|it| it.base_url.as_str()));
+        let follows_document =
+            import.filter(|it| base.map(|base| base.trim_end_matches('/')) == Some(it.base_url.trim_end_matches('/')));
+        let own_servers = follows_document
+            .into_iter()
+            .flat_map(|it| &it.routes)
+            .filter_map(|route| route.operation()?.server.as_deref());
+        let base = base.and_then(|base| url::Url::parse(base).ok());
+        let token_url =
+            if let Some(Auth::ClientCredentials(client)) = &self.auth { Some(client.token_url.clone()) } else { None };
+        let document = self.openapi.as_deref().filter(|_| self.base_url.is_none()).and_then(super::load::as_url);
+        let servers: Vec<_> = own_servers.filter_map(|server| base.as_ref()?.join(server).ok()).collect();
+        let urls = [base, token_url, document, self.mcp.clone()].into_iter().flatten().chain(servers);
+        urls.map(|url| url.origin().ascii_serialization())
+            .chain(self.command.as_ref().map(|_| "a command".to_owned()))
+            .collect()
     }
 
     /// Each secret, with its key in the source.

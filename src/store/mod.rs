@@ -1,10 +1,13 @@
 //! All SQL. A tenant's rows are reached only through a [`TenantStore`], whose transactions Postgres itself confines
 //! to that tenant.
 
+mod audit;
+mod keys;
 mod latencies;
 pub mod local;
 mod revisions;
 mod seal;
+mod tenants;
 
 use std::{sync::Arc, time::Duration};
 
@@ -12,13 +15,21 @@ use anyhow::{Context, Result};
 use moka::future::Cache;
 use sqlx::{
     Connection, Executor, PgConnection, PgPool, Postgres, Transaction,
-    postgres::{PgConnectOptions, PgPoolOptions},
+    postgres::{PgArguments, PgConnectOptions, PgPoolOptions},
+    query::Query,
 };
 
-pub use revisions::Stored;
-pub use seal::MasterKey;
+pub use audit::{AuditFilter, AuditKind};
+pub use keys::ApiKey;
+pub use revisions::{RevisionSummary, Stored, Suspensions, Update};
+pub use seal::{MasterKey, secret_in_file};
+pub use tenants::{TenantSummary, UserId};
 
-use crate::{source::Import, tenant::TenantId};
+use crate::{
+    audit::{Entry, NewEntry},
+    source::Import,
+    tenant::TenantId,
+};
 
 /// A superuser passes through row-level security, so one is made to work as this role instead.
 const CONFINE: &str = "
@@ -101,23 +112,47 @@ impl Store {
 impl TenantStore {
     async fn begin(&self) -> Result<Transaction<'static, Postgres>> {
         let mut transaction = self.store.pool.begin().await?;
-        sqlx::query("SELECT set_config('errand.tenant', $1, true)")
-            .bind(self.id.as_str())
-            .execute(&mut *transaction)
-            .await?;
-        Ok(transaction)
+        self.enter(&mut transaction).await.map(|()| transaction)
     }
 
-    /// Begins a transaction that every replica will hear of. Such transactions take turns.
-    async fn begin_change(&self) -> Result<Transaction<'static, Postgres>> {
-        let mut transaction = self.begin().await?;
-        transaction
-            .execute(
-                "WITH counted AS (UPDATE change_counter SET value = value + 1 RETURNING value)
-                 INSERT INTO changes SELECT current_tenant(), value FROM counted
-                 ON CONFLICT (tenant) DO UPDATE SET counter = excluded.counter",
-            )
-            .await?;
-        Ok(transaction)
+    async fn enter(&self, transaction: &mut PgConnection) -> Result<()> {
+        Ok(sqlx::query("SELECT set_config('errand.tenant', $1, true)")
+            .bind(self.id.as_str())
+            .execute(transaction)
+            .await
+            .map(drop)?)
     }
+
+    /// Makes this a transaction that every replica will hear of. From here on, such transactions take turns.
+    async fn announce(transaction: &mut PgConnection) -> Result<()> {
+        let count = "WITH counted AS (UPDATE change_counter SET value = value + 1 RETURNING value)
+                     INSERT INTO changes SELECT current_tenant(), value FROM counted
+                     ON CONFLICT (tenant) DO UPDATE SET counter = excluded.counter";
+        Ok(transaction.execute(count).await.map(drop)?)
+    }
+
+    /// No change is committed without its audit entry.
+    async fn commit(&self, mut transaction: Transaction<'static, Postgres>, entry: Entry) -> Result<()> {
+        audit::append(&mut transaction, &[NewEntry { tenant: self.id.clone(), entry, functions: Default::default() }])
+            .await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// A change of one statement. Gives whether it touched a row.
+    async fn change(&self, statement: Query<'_, Postgres, PgArguments>, entry: Entry) -> Result<bool> {
+        let mut transaction = self.begin().await?;
+        if statement.execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
+        Self::announce(&mut transaction).await?;
+        self.commit(transaction, entry).await.map(|()| true)
+    }
+}
+
+/// Whether an error is the database's, rather than one of a value that it was given.
+pub fn is_outage(error: &anyhow::Error) -> bool {
+    let is_of_value = |code: &str| code.starts_with("22") || code.starts_with("54");
+    let from_sql = error.chain().find_map(|cause| cause.downcast_ref::<sqlx::Error>());
+    from_sql
+        .is_some_and(|error| !error.as_database_error().and_then(|it| it.code()).is_some_and(|code| is_of_value(&code)))
 }

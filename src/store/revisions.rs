@@ -1,65 +1,107 @@
 //! Saves and loads a tenant's definition, one atomic revision at a time.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
 use anyhow::{Result, anyhow};
 use secrecy::ExposeSecret;
+use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::TenantStore;
+use super::{TenantStore, UserId};
 use crate::{
+    audit::{AuditSpec, Entry},
     auth::IssuerSpec,
     document::At,
+    principal::Principal,
     source::{Import, Secrets},
     tenant::Definition,
     text::sha256_hex,
 };
 
+/// By default, a tenant that does not exist yet.
+#[derive(Default)]
 pub struct Stored {
     pub number: i64,
     /// The change counter at that moment.
     pub as_of: i64,
     pub definition: Definition,
+    /// Where each secret may be sent.
+    pub destinations: BTreeMap<String, Vec<String>>,
+    pub suspensions: Suspensions,
+}
+
+#[derive(Default)]
+pub struct Suspensions {
+    pub tenant: bool,
+    pub users: HashSet<UserId>,
+}
+
+impl Suspensions {
+    pub fn cover(&self, user: &Principal) -> bool {
+        self.tenant
+            || (!self.users.is_empty()
+                && self.users.contains(&UserId { issuer: user.issuer.clone(), subject: user.subject.clone() }))
+    }
+}
+
+pub struct Update<'a> {
+    pub definition: &'a Definition,
+    /// The revision that it was made from, or 0 for a new tenant.
+    pub after: i64,
+    pub written: &'a Secrets,
+    pub removed: &'a [String],
+    pub destinations: &'a BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Serialize, utoipa::ToSchema, sqlx::FromRow)]
+pub struct RevisionSummary {
+    pub number: i64,
+    pub author: String,
+    #[schema(format = DateTime)]
+    pub created_at: String,
 }
 
 impl TenantStore {
-    /// Makes the definition the tenant's current revision, and gives its number. Saving the same again adds none.
-    pub async fn save(&self, definition: &Definition, author: &str) -> Result<i64> {
-        let spec = serde_json::to_string(&definition.spec)?;
+    /// Makes a definition the tenant's next revision. Gives false, and changes nothing, if another has come first.
+    pub async fn save(&self, update: &Update<'_>, entry: Entry) -> Result<bool> {
+        let definition = update.definition;
         let bodies = definition.imports.iter().map(|(source, import)| Ok((source, serde_json::to_vec(import)?)));
         let bodies: Vec<_> = bodies.collect::<Result<_>>()?;
         let hashes: BTreeMap<_, _> = bodies.iter().map(|(source, body)| (*source, sha256_hex(body))).collect();
 
-        let mut transaction = self.begin_change().await?;
-        let unchanged =
-            "SELECT number FROM revisions JOIN tenants ON revision = number WHERE spec::text = $1 AND catalogs = $2";
-        let number = match sqlx::query_scalar(unchanged)
-            .bind(&spec)
-            .bind(Json(&hashes))
-            .fetch_optional(&mut *transaction)
-            .await?
-        {
-            Some(number) => number,
-            None => {
-                sqlx::query_scalar(
-                    "WITH tenant AS (
-                         INSERT INTO tenants (id, revision) VALUES (current_tenant(), 1)
-                         ON CONFLICT (id) DO UPDATE SET revision = tenants.revision + 1 RETURNING id, revision)
-                     INSERT INTO revisions (tenant, number, spec, catalogs, author)
-                     SELECT id, revision, $1::json, $2, $3 FROM tenant RETURNING number",
-                )
-                .bind(&spec)
-                .bind(Json(&hashes))
-                .bind(author)
-                .fetch_one(&mut *transaction)
-                .await?
-            }
+        let mut transaction = self.begin().await?;
+        let advance = match update.after {
+            0 => "INSERT INTO tenants (id, revision) VALUES (current_tenant(), $1 + 1) ON CONFLICT DO NOTHING",
+            _ => "UPDATE tenants SET revision = $1 + 1 WHERE revision = $1",
         };
-        for (source, body) in &bodies {
+        if sqlx::query(advance).bind(update.after).execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
+        sqlx::query("INSERT INTO revisions (tenant, number, spec, catalogs, author) VALUES (current_tenant(), $1 + 1, $2::json, $3, $4)")
+            .bind(update.after)
+            .bind(serde_json::to_string(&definition.spec)?)
+            .bind(Json(&hashes))
+            .bind(&entry.subject)
+            .execute(&mut *transaction)
+            .await?;
+        let known: Vec<String> = sqlx::query_scalar("SELECT hash FROM catalogs").fetch_all(&mut *transaction).await?;
+        for (source, body) in bodies.iter().filter(|(source, _)| !known.contains(&hashes[source])) {
             let insert = sqlx::query("INSERT INTO catalogs VALUES (current_tenant(), $1, $2) ON CONFLICT DO NOTHING");
             insert.bind(&hashes[source]).bind(body).execute(&mut *transaction).await?;
         }
-        for (name, secret) in &definition.secrets {
+        self.save_secrets(&mut transaction, update).await?;
+        // Audiences are compared across tenants, so only once this change has its turn.
+        Self::announce(&mut transaction).await?;
+        claim_audiences(&mut transaction, &definition.spec.issuers).await?;
+        self.commit(transaction, entry).await.map(|()| true)
+    }
+
+    async fn save_secrets(&self, transaction: &mut PgConnection, update: &Update<'_>) -> Result<()> {
+        sqlx::query("DELETE FROM secrets WHERE name = ANY($1)").bind(update.removed).execute(&mut *transaction).await?;
+        for (name, secret) in update.written {
             sqlx::query(
                 "INSERT INTO secrets (tenant, name, sealed) VALUES (current_tenant(), $1, $2)
                  ON CONFLICT (tenant, name) DO UPDATE SET sealed = excluded.sealed, updated_at = now()",
@@ -69,39 +111,72 @@ impl TenantStore {
             .execute(&mut *transaction)
             .await?;
         }
-        claim_audiences(&mut transaction, &definition.spec.issuers).await?;
-        transaction.commit().await?;
-        Ok(number)
+        for (name, destinations) in update.destinations {
+            sqlx::query("UPDATE secrets SET destinations = $2 WHERE name = $1")
+                .bind(name)
+                .bind(destinations)
+                .execute(&mut *transaction)
+                .await?;
+        }
+        Ok(())
     }
 
     /// The current revision, if the tenant exists.
     pub async fn load(&self) -> Result<Option<Stored>> {
-        let mut transaction = self.begin().await?;
-        // One statement, so that the revision and the secrets are of one moment.
-        let current = sqlx::query_as(
-            "SELECT number, (SELECT value FROM change_counter), spec::text, catalogs,
-                    ARRAY(SELECT name FROM secrets ORDER BY name), ARRAY(SELECT sealed FROM secrets ORDER BY name)
-             FROM revisions JOIN tenants ON revision = number",
-        );
-        type Row = (i64, i64, String, Json<BTreeMap<String, String>>, Vec<String>, Vec<Vec<u8>>);
-        let row: Option<Row> = current.fetch_optional(&mut *transaction).await?;
-        let Some((number, as_of, spec, Json(hashes), names, sealed)) = row else { return Ok(None) };
+        self.revision(None).await
+    }
 
-        let mut secrets = Secrets::new();
-        for (name, sealed) in names.into_iter().zip(sealed) {
+    /// A revision, by default the current one, with the secrets and suspensions of today.
+    pub async fn revision(&self, number: Option<i64>) -> Result<Option<Stored>> {
+        let mut transaction = self.begin().await?;
+        // One statement, so that all of it is of one moment.
+        let query = sqlx::query_as(
+            "SELECT number, (SELECT value FROM change_counter), spec::text, catalogs, suspended,
+                    ARRAY(SELECT (issuer, subject) FROM suspended_users), ARRAY(SELECT (name, sealed, destinations) FROM secrets)
+             FROM revisions JOIN tenants ON number = coalesce($1, revision)",
+        );
+        type Sealed = (String, Vec<u8>, Vec<String>);
+        type Row = (i64, i64, String, Json<BTreeMap<String, String>>, bool, Vec<(String, String)>, Vec<Sealed>);
+        let row: Option<Row> = query.bind(number).fetch_optional(&mut *transaction).await?;
+        let Some((number, as_of, spec, Json(hashes), suspended, users, sealed)) = row else { return Ok(None) };
+
+        let users = users.into_iter().map(|(issuer, subject)| UserId { issuer, subject }).collect();
+        let mut stored =
+            Stored { number, as_of, suspensions: Suspensions { tenant: suspended, users }, ..Stored::default() };
+        stored.definition.spec = serde_json::from_str(&spec)?;
+        for (name, sealed, destinations) in sealed {
             let plain = self.store.key.open(&["secret", self.id.as_str(), &name], &sealed)?;
-            secrets.insert(name, String::from_utf8(plain)?.into());
+            stored.definition.secrets.insert(name.clone(), String::from_utf8(plain)?.into());
+            stored.destinations.insert(name, destinations);
         }
-        let mut imports = BTreeMap::new();
         for (source, hash) in hashes {
             let import = self.store.imports.try_get_with_by_ref(&hash, catalog(&mut transaction, &hash)).await;
-            imports.insert(source, import.map_err(|error| anyhow!("cannot load a catalog: {error:#}"))?);
+            stored
+                .definition
+                .imports
+                .insert(source, import.map_err(|error| anyhow!("cannot load a catalog: {error:#}"))?);
         }
-        Ok(Some(Stored {
-            number,
-            as_of,
-            definition: Definition { spec: serde_json::from_str(&spec)?, imports, secrets },
-        }))
+        Ok(Some(stored))
+    }
+
+    /// Newest first.
+    pub async fn revisions(&self, before: Option<i64>, most: i64) -> Result<Vec<RevisionSummary>> {
+        let query = sqlx::query_as(
+            "SELECT number, author, to_json(created_at) #>> '{}' AS created_at FROM revisions WHERE number < $1 ORDER BY number DESC LIMIT $2",
+        );
+        Ok(query.bind(before.unwrap_or(i64::MAX)).bind(most).fetch_all(&mut *self.begin().await?).await?)
+    }
+
+    /// Without loading the tenant's catalogs.
+    pub async fn audit_settings(&self) -> Result<Option<AuditSpec>> {
+        #[derive(serde::Deserialize)]
+        struct Spec {
+            #[serde(default)]
+            audit: AuditSpec,
+        }
+        let query = sqlx::query_scalar("SELECT spec::text FROM revisions JOIN tenants ON number = revision");
+        let spec: Option<String> = query.fetch_optional(&mut *self.begin().await?).await?;
+        Ok(spec.map(|spec| serde_json::from_str::<Spec>(&spec)).transpose()?.map(|spec| spec.audit))
     }
 }
 

@@ -22,15 +22,8 @@ impl MasterKey {
 
     /// The key in a file, which is made on first use.
     pub fn in_file(path: &Path) -> Result<Self> {
-        if !path.exists() {
-            // Renamed into place, so that a crash cannot leave half a key.
-            let draft = path.with_extension("new");
-            let mut file = fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-            writeln!(file, "{}", STANDARD.encode(rand::random::<[u8; 32]>()))?;
-            file.sync_all()?;
-            fs::rename(draft, path)?;
-        }
-        Self::parse(&fs::read_to_string(path)?).with_context(|| path.display().to_string())
+        let text = secret_in_file(path, || STANDARD.encode(rand::random::<[u8; 32]>()))?;
+        Self::parse(&text).with_context(|| path.display().to_string())
     }
 
     pub fn seal(&self, purpose: &[&str], plain: &[u8]) -> Result<Vec<u8>> {
@@ -56,4 +49,17 @@ impl MasterKey {
 
 fn bound_to(purpose: &[&str]) -> Aad<String> {
     Aad::from(serde_json::Value::from(purpose).to_string())
+}
+
+/// The secret in a file that only its owner may read, which `generate` fills on first use.
+pub fn secret_in_file(path: &Path, generate: impl FnOnce() -> String) -> Result<String> {
+    if !path.exists() {
+        // Renamed into place, so that a crash cannot leave half a key.
+        let draft = path.with_extension("new");
+        let mut file = fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        writeln!(file, "{}", generate())?;
+        file.sync_all()?;
+        fs::rename(draft, path)?;
+    }
+    Ok(fs::read_to_string(path)?.trim().to_owned())
 }

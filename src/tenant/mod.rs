@@ -11,6 +11,7 @@ use std::{
 
 use anyhow::{Result, anyhow, ensure};
 use futures_util::future::try_join_all;
+use secrecy::ExposeSecret;
 use tokio::sync::Semaphore;
 
 pub use file::TenantFile;
@@ -43,10 +44,12 @@ pub struct Revision {
     pub id: TenantId,
     pub index: Arc<Shelves>,
     /// In the order of the index's shelves.
-    pub sources: Vec<Source>,
+    pub sources: Vec<Arc<Source>>,
     pub policy: Policy,
     pub limits: Limits,
-    pub runs: Semaphore,
+    pub runs: Arc<Semaphore>,
+    pub keeps_replies: bool,
+    definition: Definition,
     pub latencies: Arc<Latencies>,
     texts: Arc<Texts>,
     offers: Mutex<HashMap<Roles, Arc<Offer>>>,
@@ -70,6 +73,8 @@ pub struct Plan<'a> {
     pub current: Option<&'a Definition>,
     /// Patterns for the sources to fetch again.
     pub refresh: &'a [String],
+    /// OpenAPI documents that were uploaded, by source.
+    pub documents: Option<&'a BTreeMap<String, serde_json::Value>>,
 }
 
 impl Plan<'_> {
@@ -86,21 +91,28 @@ impl Plan<'_> {
 
 impl Definition {
     /// Imports the sources that need it.
-    pub async fn import(mut spec: TenantSpec, plan: &Plan<'_>, environment: &Environment) -> Result<Self> {
-        let mut secrets = plan.current.map(|current| current.secrets.clone()).unwrap_or_default();
+    pub async fn import(self, plan: &Plan<'_>, environment: &Environment) -> Result<Self> {
+        let Self { mut spec, mut secrets, .. } = self;
         secrets.extend(spec.take_secrets());
         if let Some(folder) = plan.folder {
             for child in spec.sources.values_mut().filter(|source| source.command.is_some()) {
                 child.cwd = Some(std::path::absolute(folder.join(child.cwd.as_deref().unwrap_or(Path::new("."))))?);
             }
         }
-        let imports = spec.sources.iter().map(async |(name, source)| {
-            let import = match plan.kept(name, source) {
-                Some(kept) => source.check_kind().map(|()| kept),
-                None => source::load::import(source, &secrets, plan.folder, environment).await.map(Arc::new),
-            };
-            anyhow::Ok((name.clone(), import.at(format_args!("sources.{name}"))?))
-        });
+        let mut imports = Vec::new();
+        for (name, source) in &spec.sources {
+            let secrets = &secrets;
+            imports.push(async move {
+                let import = match (plan.documents.and_then(|it| it.get(name)), plan.kept(name, source)) {
+                    (Some(uploaded), _) => {
+                        source::load::uploaded(source, uploaded.clone(), environment).await.map(Arc::new)
+                    }
+                    (None, Some(kept)) => source.check_kind().map(|()| kept),
+                    (None, None) => source::load::import(source, secrets, plan.folder, environment).await.map(Arc::new),
+                };
+                anyhow::Ok((name.clone(), import.at(format_args!("sources.{name}"))?))
+            });
+        }
         let imports = try_join_all(imports).await?.into_iter().collect();
         Ok(Self { spec, imports, secrets })
     }
@@ -117,22 +129,27 @@ impl Definition {
             .collect()
     }
 
-    /// What the imports skipped or could not read.
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.imports.iter().flat_map(|(name, import)| {
-            let skipped = import.skipped.iter().map(ToString::to_string);
-            skipped.chain(import.warnings.iter().cloned()).map(move |warning| format!("source `{name}`: {warning}"))
-        })
+    /// What the imports that `old` does not have skipped or could not read.
+    pub fn warnings(&self, old: &Self) -> impl Iterator<Item = String> {
+        self.imports
+            .iter()
+            .filter(|(name, new)| !old.imports.get(*name).is_some_and(|old| Arc::ptr_eq(old, new)))
+            .flat_map(|(name, import)| {
+                let skipped = import.skipped.iter().map(ToString::to_string);
+                skipped.chain(import.warnings.iter().cloned()).map(move |warning| format!("source `{name}`: {warning}"))
+            })
     }
 }
 
 impl Revision {
     /// Limits above the ceilings are lowered to them, so that an operator's new ceiling applies to stored tenants.
+    /// What has not changed since the `previous` revision keeps its state: connections, tokens, children and counts.
     pub fn compile(
         id: TenantId,
         definition: &Definition,
         ceilings: &Limits,
         environment: &Environment,
+        previous: Option<&Self>,
     ) -> Result<Self> {
         let Definition { spec, imports, secrets } = definition;
         let limits = Limits::DEFAULTS.with(&spec.limits).at("limits")?.under(ceilings);
@@ -145,8 +162,11 @@ impl Revision {
                     "a source's name is 1 to 64 letters, digits, `-` or `_`"
                 );
                 check_length(spec.description.as_deref().unwrap_or_default(), 200).at("description")?;
+                if let Some(same) = previous.and_then(|it| it.source_if_same(name, definition, &limits)) {
+                    return Ok(same);
+                }
                 let import = imports.get(name).ok_or_else(|| anyhow!("it has not been imported"))?.customised(spec)?;
-                Source::new(name, spec, import, secrets, &limits, environment)
+                Source::new(name, spec, import, secrets, &limits, environment).map(Arc::new)
             };
             let source = build().at(format_args!("sources.{name}"))?;
             let description = spec.description.clone().unwrap_or_else(|| source.import.title.clone());
@@ -174,7 +194,9 @@ impl Revision {
             checked.at(format_args!("roles.{name}.members"))?;
         }
         let policy = Policy::compile(&spec.roles, &spec.deny, &index)?;
-        let runs = Semaphore::new(limits.concurrent_runs as usize);
+        let same_limit = previous.filter(|it| it.limits.concurrent_runs == limits.concurrent_runs);
+        let runs =
+            same_limit.map_or_else(|| Semaphore::new(limits.concurrent_runs as usize).into(), |it| it.runs.clone());
         spec.texts.check().at("texts")?;
         Ok(Self {
             id,
@@ -183,10 +205,23 @@ impl Revision {
             policy,
             limits,
             runs,
-            latencies: Arc::default(),
+            keeps_replies: spec.audit.keep_replies,
+            definition: definition.clone(),
+            latencies: previous.map(|it| it.latencies.clone()).unwrap_or_default(),
             texts: spec.texts.clone().into(),
             offers: Mutex::default(),
         })
+    }
+
+    fn source_if_same(&self, name: &str, new: &Definition, limits: &Limits) -> Option<Arc<Source>> {
+        let old = &self.definition;
+        let (number, _, spec) = old.spec.sources.get_full(name)?;
+        let value = |secrets: &Secrets, name: &String| secrets.get(name).map(|it| it.expose_secret().to_owned());
+        let is_same = new.spec.sources.get(name) == Some(spec)
+            && Arc::ptr_eq(old.imports.get(name)?, new.imports.get(name)?)
+            && spec.secret_names().all(|name| value(&old.secrets, &name) == value(&new.secrets, &name))
+            && (self.limits.concurrent_calls, self.limits.reply_bytes) == (limits.concurrent_calls, limits.reply_bytes);
+        is_same.then(|| self.sources[number].clone())
     }
 
     /// Fails if any source's functions could not be called at all.

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    audit::AuditSpec,
     auth::IssuerSpec,
     describe::Texts,
     is_default, limits,
@@ -15,7 +16,7 @@ use crate::{
 };
 
 /// Lower-case letters, digits, `-` and `_`, so that it can stand in a URL as it is.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(try_from = "String")]
 pub struct TenantId(String);
 
@@ -45,6 +46,16 @@ impl TenantId {
         &self.0
     }
 
+    /// The owner of the operator's keys and audit entries. No tenant can have this name.
+    pub fn operator() -> Self {
+        Self("(operator)".into())
+    }
+
+    /// An owner as the database has it.
+    pub fn stored(id: String) -> Result<Self> {
+        if id == Self::operator().0 { Ok(Self(id)) } else { id.try_into() }
+    }
+
     /// The tenant of the local commands.
     pub fn local() -> Self {
         Self("local".into())
@@ -57,7 +68,7 @@ impl fmt::Display for TenantId {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TenantSpec {
     /// Needed by a server, not by the local commands.
@@ -73,9 +84,12 @@ pub struct TenantSpec {
     #[serde(skip_serializing_if = "is_default")]
     pub deny: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(value_type = std::collections::BTreeMap<String, u64>, required = false)]
     pub limits: limits::Settings,
     #[serde(skip_serializing_if = "is_default")]
     pub texts: Texts,
+    #[serde(skip_serializing_if = "is_default")]
+    pub audit: AuditSpec,
 }
 
 impl TenantSpec {

@@ -18,12 +18,11 @@ use tokio::sync::OnceCell;
 
 use crate::{
     auth::Issuers,
-    describe::latency::Latencies,
     limits::Limits,
     principal::Principal,
     run::{Authority, Refusal},
     source::Environment,
-    store::Store,
+    store::{Store, Suspensions},
     tenant::{Definition, Revision, TenantId, View},
 };
 
@@ -34,13 +33,13 @@ const IDLE_FOR: Duration = Duration::from_secs(900);
 /// Names that are no tenant's take a slot too, so that they cost one query each.
 const MOST_SLOTS: u64 = 50_000;
 
-pub struct Tenants {
+pub struct Registry {
     store: Store,
-    environment: Environment,
+    pub environment: Environment,
     pub ceilings: Limits,
     slots: Cache<TenantId, Arc<Slot>>,
-    /// These outlast a revision.
-    latencies: Cache<TenantId, Arc<Latencies>>,
+    /// The revisions of tenants that have changed, until the next has taken over what it can.
+    retired: Cache<TenantId, Arc<Revision>>,
     /// When the last successful poll began, in Unix milliseconds.
     confirmed_ms: AtomicI64,
 }
@@ -57,6 +56,7 @@ struct Slot {
 pub struct Tenant {
     pub issuers: Issuers,
     pub revision: Arc<Revision>,
+    suspensions: Suspensions,
 }
 
 /// A tenant as of one moment, which may be that it does not exist.
@@ -69,7 +69,7 @@ impl Loaded {
     }
 }
 
-impl Tenants {
+impl Registry {
     pub fn new(store: Store, environment: Environment, ceilings: Limits) -> Self {
         // A run may still hold a slot that leaves the cache, and would then never hear of a change.
         let retire = |_, slot: Arc<Slot>, _| slot.stale.store(true, Ordering::SeqCst);
@@ -80,15 +80,18 @@ impl Tenants {
             environment,
             ceilings,
             slots,
-            latencies: Cache::builder().time_to_idle(IDLE_FOR).build(),
+            retired: Cache::builder().time_to_live(IDLE_FOR).build(),
             confirmed_ms: AtomicI64::new(0),
         }
     }
 
-    pub fn compile(&self, id: &TenantId, definition: &Definition) -> Result<Tenant> {
-        let mut revision = Revision::compile(id.clone(), definition, &self.ceilings, &self.environment)?;
-        revision.latencies = self.latencies.get_with_by_ref(id, Arc::default);
-        Ok(Tenant { issuers: Issuers::new(&definition.spec.issuers)?, revision: revision.into() })
+    pub fn compile(&self, id: &TenantId, definition: &Definition, previous: Option<&Revision>) -> Result<Tenant> {
+        let revision = Revision::compile(id.clone(), definition, &self.ceilings, &self.environment, previous)?;
+        Ok(Tenant {
+            issuers: Issuers::new(&definition.spec.issuers)?,
+            revision: revision.into(),
+            suspensions: Suspensions::default(),
+        })
     }
 
     pub fn is_confirmed(&self) -> bool {
@@ -103,9 +106,9 @@ impl Tenants {
         let load = async || {
             let Some(stored) = self.store.tenant(id).load().await? else { return Ok(None) };
             slot.as_of.store(stored.as_of, Ordering::SeqCst);
-            let tenant = self.compile(id, &stored.definition)?;
+            let tenant = self.compile(id, &stored.definition, self.retired.remove(id).as_deref())?;
             tenant.revision.latencies.show(self.store.tenant(id).exchange_latencies(&Default::default()).await?);
-            anyhow::Ok(Some(tenant))
+            anyhow::Ok(Some(Tenant { suspensions: stored.suspensions, ..tenant }))
         };
         if let Err(error) = slot.tenant.get_or_try_init(|| Box::pin(load())).await {
             tracing::error!("cannot load tenant `{id}`: {error:#}");
@@ -116,7 +119,15 @@ impl Tenants {
 
     /// From the moment this returns, nothing on this replica uses what was loaded before.
     pub fn forget(&self, id: &TenantId) {
-        self.slots.remove(id).inspect(|slot| slot.stale.store(true, Ordering::SeqCst));
+        let Some(slot) = self.slots.remove(id) else { return };
+        slot.stale.store(true, Ordering::SeqCst);
+        Loaded(slot).tenant().inspect(|tenant| self.retired.insert(id.clone(), tenant.revision.clone()));
+    }
+
+    /// The same, for a tenant that is gone.
+    pub fn discard(&self, id: &TenantId) {
+        self.forget(id);
+        self.retired.invalidate(id);
     }
 
     /// Reads the change counter, and gives its value.
@@ -124,7 +135,7 @@ impl Tenants {
         let began = self.environment.clock.now();
         let (counter, changed) = tokio::time::timeout(POLL_TIMEOUT, self.store.changes(seen)).await??;
         for (id, changed_at) in changed {
-            let id = id.try_into()?;
+            let id = TenantId::stored(id)?;
             if self.slots.get(&id).is_some_and(|slot| slot.as_of.load(Ordering::SeqCst) < changed_at) {
                 self.forget(&id);
             }
@@ -144,7 +155,8 @@ impl Tenants {
             .iter()
             .filter_map(|(id, slot)| Some((id, slot.tenant.get()?.as_ref()?.revision.latencies.clone())))
             .collect();
-        for (id, latencies) in loaded.into_iter().chain(self.latencies.iter()) {
+        for (id, latencies) in loaded.into_iter().chain(self.retired.iter().map(|(id, it)| (id, it.latencies.clone())))
+        {
             let Some(measured) = latencies.take_unsaved() else { continue };
             match self.store.tenant(&id).exchange_latencies(&measured).await {
                 Ok(shown) => latencies.show(shown),
@@ -165,35 +177,36 @@ impl Tenants {
             }
             is_failing = polled.is_err();
             self.slots.run_pending_tasks();
+            self.retired.run_pending_tasks();
         }
     }
 }
 
 /// One user's permissions, following the tenant's changes.
 pub struct LiveAuthority {
-    tenants: Arc<Tenants>,
+    registry: Arc<Registry>,
     id: TenantId,
     user: Arc<Principal>,
-    current: Mutex<(Loaded, Option<View>)>,
+    current: Mutex<(Loaded, Result<View, Refusal>)>,
 }
 
 impl LiveAuthority {
-    pub fn new(tenants: Arc<Tenants>, id: TenantId, user: Arc<Principal>, loaded: Loaded) -> Self {
+    pub fn new(registry: Arc<Registry>, id: TenantId, user: Arc<Principal>, loaded: Loaded) -> Self {
         let view = view_of(&loaded, &user);
-        Self { tenants, id, user, current: Mutex::new((loaded, view)) }
+        Self { registry, id, user, current: Mutex::new((loaded, view)) }
     }
 
     async fn current(&self) -> Result<View, Refusal> {
         loop {
-            if !self.tenants.is_confirmed() {
+            if !self.registry.is_confirmed() {
                 return Err(Refusal::Unconfirmed);
             }
             if let (loaded, view) = &*self.current.lock().expect("no holder panics")
                 && !loaded.0.stale.load(Ordering::SeqCst)
             {
-                return view.clone().ok_or(Refusal::NoRole);
+                return view.clone();
             }
-            let loaded = Box::pin(self.tenants.get(&self.id)).await?;
+            let loaded = Box::pin(self.registry.get(&self.id)).await?;
             let view = view_of(&loaded, &self.user);
             *self.current.lock().expect("no holder panics") = (loaded, view);
         }
@@ -201,8 +214,13 @@ impl LiveAuthority {
 }
 
 /// A user whose issuer has been removed is nobody, even while their run goes on.
-fn view_of(loaded: &Loaded, user: &Principal) -> Option<View> {
-    loaded.tenant().filter(|it| it.issuers.names().any(|name| name == user.issuer))?.revision.view(user)
+fn view_of(loaded: &Loaded, user: &Principal) -> Result<View, Refusal> {
+    let tenant =
+        loaded.tenant().filter(|it| it.issuers.names().any(|name| name == user.issuer)).ok_or(Refusal::NoRole)?;
+    if tenant.suspensions.cover(user) {
+        return Err(Refusal::Suspended);
+    }
+    tenant.revision.view(user).ok_or(Refusal::NoRole)
 }
 
 impl Authority for LiveAuthority {

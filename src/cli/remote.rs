@@ -1,0 +1,123 @@
+//! The commands that work on a running server, through its admin API.
+
+use std::{collections::BTreeMap, io::Write, path::Path};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use http::{Method, Request, header};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::{
+    admin::{self, Problem},
+    auth::is_loopback,
+    document::{At, LARGEST_DOCUMENT, Misplaced},
+    egress::{self, Allowance, Egress, Reach, system_resolver},
+    ops::Report,
+    server::{ADMIN_KEY_FILE, usual_data_folder},
+    source::{load::as_url, openapi::bundle},
+    tenant::{TenantFile, TenantId},
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Server")]
+pub struct Remote {
+    /// The server's URL
+    #[arg(long, env = "ERRAND_URL", value_name = "URL", default_value = "http://127.0.0.1:8080")]
+    url: Url,
+    /// An API key [default: on loopback, the one in the server's usual data folder]
+    #[arg(long, env = "ERRAND_ADMIN_KEY", value_name = "KEY", hide_env_values = true)]
+    admin_key: Option<SecretString>,
+}
+
+impl Remote {
+    fn egress(&self) -> Result<Egress> {
+        Egress::new(
+            Reach { networks: Vec::new(), hosts: self.url.host_str().map(str::to_owned).into_iter().collect() },
+            system_resolver(),
+        )
+    }
+
+    fn key(&self) -> Result<String> {
+        ensure!(
+            self.url.scheme() == "https" || is_loopback(&self.url),
+            "beyond loopback, an API key is sent only over https"
+        );
+        let own = || {
+            std::fs::read_to_string(usual_data_folder("server").ok()?.join(ADMIN_KEY_FILE))
+                .ok()
+                .filter(|_| is_loopback(&self.url))
+        };
+        let key = self.admin_key.as_ref().map(|key| key.expose_secret().to_owned()).or_else(own);
+        Ok(key.with_context(|| format!("set ERRAND_ADMIN_KEY. A server on loopback keeps its first key in {ADMIN_KEY_FILE} in its data folder"))?.trim().to_owned())
+    }
+
+    async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {
+        let request =
+            Request::builder().method(method).uri(egress::uri(&self.url.join(&format!("{}{path}", admin::PREFIX))?)?);
+        let request = request
+            .header(header::AUTHORIZATION, format!("Bearer {}", self.key()?))
+            .header(header::CONTENT_TYPE, "application/json");
+        let request = request.body(body.map(Value::to_string).unwrap_or_default().into())?;
+        let (head, body) =
+            self.egress()?.send(&request).await.with_context(|| format!("no answer from {}", self.url))?.into_parts();
+        let body = egress::read(body, LARGEST_DOCUMENT, &mut Allowance::new(LARGEST_DOCUMENT).hold()).await?;
+        if head.status.is_success() {
+            return Ok(serde_json::from_slice(&body)?);
+        }
+        let problem: Problem =
+            serde_json::from_slice(&body).map_err(|_| anyhow!("{} answered {}", self.url, head.status))?;
+        Err(Misplaced { place: problem.place, message: problem.detail }.into())
+    }
+
+    pub async fn apply(&self, path: &Path, refresh: &[String], dry_run: bool) -> Result<()> {
+        let file = TenantFile::open(path)?;
+        let mut spec = file.spec(&|name| std::env::var(name).ok())?;
+        let secrets = spec.take_secrets();
+        let applied = async {
+            let tenant = spec.tenant.clone().context("a server needs the tenant's name").at("tenant")?;
+            // The server reads no file for an API caller, so each document goes with the request.
+            let mut documents = BTreeMap::new();
+            for (name, location) in spec
+                .sources
+                .iter()
+                .filter_map(|(name, it)| Some((name, it.openapi.as_ref().filter(|it| as_url(it).is_none())?)))
+            {
+                let document = file.folder().join(location);
+                // An exported file names a document that may not be on this machine.
+                if !document.exists() {
+                    eprintln!(
+                        "warning: {} is not here, so source `{name}` keeps the catalog that the server has",
+                        document.display()
+                    );
+                    continue;
+                }
+                let load = async {
+                    bundle::Loader { egress: &self.egress()?, headers: None }.load(&bundle::locate(&document)?).await
+                };
+                let (document, unread) = load.await.at(format_args!("sources.{name}.openapi"))?;
+                unread.iter().for_each(|warning| eprintln!("warning: source `{name}`: {warning}"));
+                documents.insert(name, document);
+            }
+            let secrets: BTreeMap<_, _> = secrets.iter().map(|(name, value)| (name, value.expose_secret())).collect();
+            let body = json!({ "spec": spec, "secrets": secrets, "documents": documents, "refresh": refresh });
+            Ok(serde_json::from_value(
+                self.send(Method::PUT, &format!("/tenants/{tenant}?dry_run={dry_run}"), Some(&body)).await?,
+            )?)
+        };
+        let report: Report = applied.await.map_err(|error| file.locate(error))?;
+        report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        let end = if dry_run {
+            "This was a dry run: nothing was saved.".to_owned()
+        } else {
+            format!("The tenant is at revision {}.", report.revision)
+        };
+        Ok(writeln!(std::io::stdout(), "{report}\n{end}")?)
+    }
+
+    pub async fn export(&self, tenant: &TenantId) -> Result<()> {
+        let yaml = serde_saphyr::to_string(&self.send(Method::GET, &format!("/tenants/{tenant}"), None).await?)?;
+        // What is text here must not read as a variable when the file is applied.
+        Ok(write!(std::io::stdout(), "{}", yaml.replace("${", "$${"))?)
+    }
+}

@@ -1,0 +1,45 @@
+//! Why an admin's request fails. What is shown is kept apart from any cause that must not be.
+
+use crate::{document::Misplaced, store};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("an API key is needed, as a bearer token")]
+    Unauthenticated,
+    #[error("{0}")]
+    Forbidden(&'static str),
+    /// Also for what belongs to another tenant.
+    #[error("there is no such {0}")]
+    NotFound(&'static str),
+    #[error("the tenant has changed since that revision")]
+    Stale,
+    #[error("{0}")]
+    Conflict(String),
+    #[error(transparent)]
+    Invalid(Misplaced),
+    #[error("the database is not answering. Try again shortly")]
+    Unavailable(#[source] anyhow::Error),
+}
+
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Self {
+        if store::is_outage(&error) {
+            return Self::Unavailable(error);
+        }
+        Self::Invalid(
+            error.downcast().unwrap_or_else(|error| Misplaced { place: String::new(), message: format!("{error:#}") }),
+        )
+    }
+}
+
+impl Error {
+    /// For the operator's own terminal, where the cause may be shown and a place leads to a line.
+    pub fn into_cause(self) -> anyhow::Error {
+        match self {
+            Self::Invalid(fault) => fault.into(),
+            other => other.into(),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The audit log's rows.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use sqlx::{PgConnection, Postgres, QueryBuilder, Row};
+use utoipa::IntoParams;
+use uuid::Uuid;
+
+use super::{Store, TenantStore};
+use crate::{
+    audit::{self, Entry, NewEntry},
+    text::clip,
+};
+
+const DELETED_AT_ONCE: i64 = 10_000;
+
+#[derive(Clone, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AuditFilter {
+    /// `run` or `admin`.
+    #[param(inline)]
+    pub kind: Option<AuditKind>,
+    pub subject: Option<String>,
+    pub client: Option<String>,
+    pub outcome: Option<String>,
+    /// Runs that called this function, by what follows `codemode.`.
+    pub function: Option<String>,
+    /// Runs in which something was, or nothing was, refused.
+    pub refused: Option<bool>,
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub until: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AuditKind {
+    Run,
+    Admin,
+}
+
+/// A token's claims are not ours to choose, and Postgres takes no NUL and indexes nothing long.
+fn indexable(text: &str) -> String {
+    clip(&text.replace('\0', "\u{fffd}"), 300).into_owned()
+}
+
+/// Entries of a tenant that has been deleted are left out. One that is already there, from a try whose answer was
+/// lost, is not added again.
+pub(super) async fn append(connection: &mut PgConnection, entries: &[NewEntry]) -> Result<()> {
+    fn column<'a, T>(entries: &'a [NewEntry], of: impl Fn(&'a Entry) -> T) -> Vec<T> {
+        entries.iter().map(|it| of(&it.entry)).collect()
+    }
+    let called = || entries.iter().flat_map(|it| it.functions.iter().map(move |function| (it, function)));
+    sqlx::query(
+        "WITH entries AS (
+             INSERT INTO audit SELECT * FROM unnest($1::text[], $2::uuid[], $3::text[], $4::text[], $5::text[], $6::text[],
+                 $7::int[], $8::int[], $9::int[], $10::int[], $11::text[]) AS new (tenant)
+             WHERE EXISTS (SELECT FROM tenants WHERE id = new.tenant) ON CONFLICT DO NOTHING)
+         INSERT INTO audit_functions SELECT * FROM unnest($12::text[], $13::text[], $14::uuid[]) AS new (tenant)
+         WHERE EXISTS (SELECT FROM tenants WHERE id = new.tenant) ON CONFLICT DO NOTHING",
+    )
+    .bind(entries.iter().map(|it| it.tenant.as_str()).collect::<Vec<_>>())
+    .bind(column(entries, |it| it.id))
+    .bind(column(entries, |it| it.action.as_deref().map(indexable)))
+    .bind(column(entries, |it| indexable(&it.subject)))
+    .bind(column(entries, |it| it.client.as_deref().map(indexable)))
+    .bind(column(entries, |it| it.outcome.as_str()))
+    .bind(column(entries, |it| it.duration_ms))
+    .bind(column(entries, |it| it.tokens))
+    .bind(column(entries, |it| it.calls))
+    .bind(column(entries, |it| it.refusals))
+    .bind(column(entries, |it| it.detail.as_deref().map_or("null", RawValue::get)))
+    .bind(called().map(|(it, _)| it.tenant.as_str()).collect::<Vec<_>>())
+    .bind(called().map(|(_, function)| indexable(function)).collect::<Vec<_>>())
+    .bind(called().map(|(it, _)| it.entry.id).collect::<Vec<_>>())
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+impl Store {
+    pub async fn append_audit(&self, entries: &[NewEntry]) -> Result<()> {
+        append(&mut *self.pool.acquire().await?, entries).await
+    }
+}
+
+impl TenantStore {
+    /// Newest first, from just before the id `before`.
+    pub async fn audit(
+        &self,
+        filter: &AuditFilter,
+        before: Option<Uuid>,
+        most: i64,
+        with_detail: bool,
+    ) -> Result<Vec<Entry>> {
+        let mut query = QueryBuilder::<Postgres>::new(
+            "SELECT id, action, subject, client, outcome, duration_ms, tokens, calls, refusals, ",
+        );
+        query.push(if with_detail { "detail" } else { "NULL::text AS detail" }).push(" FROM audit");
+        if let Some(function) = &filter.function {
+            query
+                .push(" JOIN audit_functions USING (tenant, id) WHERE function = ")
+                .push_bind(indexable(function))
+                .push(" AND");
+        } else {
+            query.push(" WHERE");
+        }
+        let until = [before, filter.until.map(audit::first_id_at)].into_iter().flatten().min().unwrap_or(Uuid::max());
+        query.push(" tenant = ").push_bind(self.id.as_str()).push(" AND id < ").push_bind(until);
+        query.push(" AND id >= ").push_bind(filter.since.map_or(Uuid::nil(), audit::first_id_at));
+        for (column, wanted) in [("subject", &filter.subject), ("client", &filter.client), ("outcome", &filter.outcome)]
+        {
+            wanted
+                .iter()
+                .for_each(|wanted| _ = query.push(format_args!(" AND {column} = ")).push_bind(indexable(wanted)));
+        }
+        query
+            .push(filter.refused.map_or("", |refused| if refused { " AND refusals > 0" } else { " AND refusals = 0" }));
+        query.push(filter.kind.map_or("", |kind| {
+            if matches!(kind, AuditKind::Run) { " AND action IS NULL" } else { " AND action IS NOT NULL" }
+        }));
+        query.push(" ORDER BY id DESC LIMIT ").push_bind(most);
+
+        // Planned anew each time, since which index is best depends on the values.
+        let rows = query.build().persistent(false).fetch_all(&mut *self.begin().await?).await?;
+        let entry = |row: sqlx::postgres::PgRow| {
+            let id = row.try_get("id")?;
+            Ok(Entry {
+                id,
+                at: audit::time_of(id),
+                action: row.try_get("action")?,
+                subject: row.try_get("subject")?,
+                client: row.try_get("client")?,
+                outcome: row.try_get("outcome")?,
+                duration_ms: row.try_get("duration_ms")?,
+                tokens: row.try_get("tokens")?,
+                calls: row.try_get("calls")?,
+                refusals: row.try_get("refusals")?,
+                detail: row.try_get::<Option<String>, _>("detail")?.map(RawValue::from_string).transpose()?,
+            })
+        };
+        rows.into_iter().map(entry).collect()
+    }
+
+    pub async fn audit_entry(&self, id: Uuid) -> Result<Option<Entry>> {
+        let just_after = Uuid::from_u128(id.as_u128().saturating_add(1));
+        Ok(self.audit(&AuditFilter::default(), Some(just_after), 1, true).await?.pop().filter(|entry| entry.id == id))
+    }
+
+    /// In short transactions, so that a long backlog holds nothing up.
+    pub async fn forget_audit_before(&self, time: Timestamp) -> Result<()> {
+        for statement in [
+            "DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE id < $1 LIMIT $2)",
+            "DELETE FROM audit_functions WHERE (function, id) IN (SELECT function, id FROM audit_functions WHERE id < $1 LIMIT $2)",
+        ] {
+            loop {
+                let mut transaction = self.begin().await?;
+                let deleted = sqlx::query(statement)
+                    .bind(audit::first_id_at(time))
+                    .bind(DELETED_AT_ONCE)
+                    .execute(&mut *transaction)
+                    .await?;
+                transaction.commit().await?;
+                if deleted.rows_affected() < DELETED_AT_ONCE as u64 {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}

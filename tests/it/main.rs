@@ -12,6 +12,8 @@ mod identity;
 mod limits;
 mod mcp_sources;
 mod openapi;
+mod policy;
+mod policy_model;
 mod programs;
 mod refresh;
 mod results;

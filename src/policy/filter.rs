@@ -15,7 +15,7 @@ pub struct Filter {
     pub hidden: Vec<Path>,
     pub listed: Option<Vec<Path>>,
     pub rows: Vec<(Path, Condition)>,
-    kept: Vec<Path>,
+    pub kept: Vec<Path>,
     hide: Paths,
     only: Paths,
     row_paths: Paths,
@@ -65,7 +65,7 @@ impl Filter {
     }
 
     /// A kept path starts at the root, or beside any of the rows.
-    fn places_of_kept(&self, kept: &Path) -> Vec<Path> {
+    pub fn places_of_kept(&self, kept: &Path) -> Vec<Path> {
         let parents =
             self.rows.iter().filter_map(|(path, _)| Some(path.keys.split_last()?.1)).filter(|_| !kept.is_rooted);
         parents.chain([&[][..]]).map(|parent| Path { keys: [parent, &kept.keys].concat(), is_rooted: true }).collect()
@@ -74,6 +74,11 @@ impl Filter {
     pub fn at_reply(&self) -> Cursor {
         let pending = (0..self.rows.len()).filter(|&rule| self.rows[rule].0.keys.is_empty()).collect();
         Cursor { rows: self.row_paths.start(), pending, ..self.at_error() }
+    }
+
+    /// At a reply, with no regard to rows.
+    pub fn at_fields(&self) -> Cursor {
+        Cursor { keep: None, ..self.at_error() }
     }
 
     /// An error has no rows, so under a row rule all of it is beside them.

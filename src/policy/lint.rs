@@ -95,6 +95,10 @@ impl Grant {
                 .for_each(|field| add(format!("rows.{name}"), under(&path.keys, field), Side::Result));
         }
         if let Some(filter) = &self.filter {
+            let in_replies =
+                filter.kept.iter().enumerate().filter(|(_, path)| !is_header_or_error_field(&path.keys[0]));
+            in_replies
+                .for_each(|(number, path)| add(format!("keep[{number}]"), filter.places_of_kept(path), Side::Result));
             filter
                 .hidden
                 .iter()
@@ -131,6 +135,12 @@ impl Grant {
         }
         Ok(())
     }
+}
+
+/// `keep` may name these, although no schema of a result has them.
+fn is_header_or_error_field(name: &str) -> bool {
+    const KNOWN: &str = "link next code detail details error error_description errors message reason status title type";
+    name.contains('-') || KNOWN.split(' ').any(|known| known.eq_ignore_ascii_case(name))
 }
 
 fn listed<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Option<String> {
@@ -230,7 +240,11 @@ impl Policy {
         };
         for (_, grant) in self.all_grants().filter(is_unchanged) {
             // An allow-list that loses a field shows less, not more.
-            for reference in grant.references().into_iter().filter(|it| !it.place.starts_with("only")) {
+            for reference in grant
+                .references()
+                .into_iter()
+                .filter(|it| !it.place.starts_with("only") && !it.place.starts_with("keep"))
+            {
                 let is_orphaned = |entry: &Entry| {
                     let was = old_index.find(entry.path).filter(|was| !std::ptr::eq(was.function, entry.function));
                     let has_it = |side, entry| {

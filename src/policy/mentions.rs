@@ -1,17 +1,21 @@
 //! Whether arguments or a text name a hidden field. Filtering or sorting by one would give its values away.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::{Grant, paths::Path, returned_fields, shapes};
-use crate::catalog::Entry;
+use super::{
+    Grant,
+    filter::{Cursor, Filter, Sight, at_member},
+    returned_fields, shapes,
+};
+use crate::catalog::{Entry, Object, Schema, Types};
 
 /// Arguments whose text is a query, whatever it looks like.
 const QUERY_WORDS: [&str; 10] =
     ["filter", "filters", "where", "sort", "order", "orderby", "fields", "select", "expand", "groupby"];
-const QUERY_SYNTAX: &str =
-    "and or not in is null true false asc desc ascending descending eq ne gt ge gte lt le lte like contains between";
+const QUERY_SYNTAX: &str = "and or not in is null true false asc desc ascending descending eq ne gt ge gte lt le lte like contains between \
+    min max sort order by from to before after field op operator value";
 /// More parts than any field's name has.
 const LONGEST_NAME: usize = 12;
 
@@ -52,20 +56,32 @@ fn parts(word: &str) -> impl Iterator<Item = String> {
 
 impl Secrecy {
     pub(super) fn of<'p>(grants: impl Iterator<Item = &'p Grant>, entry: Entry) -> Self {
-        let mut known = returned_fields(entry);
-        let (mut hidden, mut allows_only_shown) = (HashSet::new(), false);
-        for (grant, filter) in grants.filter_map(|grant| Some((grant, grant.filter.as_ref()?))) {
+        let filters: Vec<_> = grants.filter_map(|grant| Some((grant, grant.filter.as_ref()?))).collect();
+        let sight: Sight = filters.iter().map(|(_, filter)| (*filter, filter.at_fields())).collect();
+        let mut shown = HashSet::new();
+        gather_shown(entry.types(), &entry.function.output, sight, &mut shown, &mut HashMap::new());
+        // An allow-list may name fields that no schema declares.
+        let lists: Vec<HashSet<_>> = filters
+            .iter()
+            .filter_map(|(_, it)| {
+                Some(it.listed.as_ref()?.iter().flat_map(|path| &path.keys).map(|key| fold(key)).collect())
+            })
+            .collect();
+        let mut hidden = &returned_fields(entry) - &shown;
+        shown.extend(
+            lists
+                .iter()
+                .flatten()
+                .filter(|name| !hidden.contains(*name) && lists.iter().all(|list| list.contains(*name)))
+                .cloned(),
+        );
+        for (grant, filter) in &filters {
             hidden.extend(
                 filter.hidden.iter().filter_map(|path| path.keys.iter().rfind(|key| *key != "*")).map(|key| fold(key)),
             );
-            let Some(paths) = &filter.listed else { continue };
-            let listed = listed_names(paths, entry);
-            let others = grant.fields.iter().filter(|_| entry.function.write);
-            hidden.extend(known.iter().chain(others).filter(|name| !listed.contains(*name)).cloned());
-            known = if allows_only_shown { &known & &listed } else { listed };
-            allows_only_shown = true;
+            hidden.extend(grant.fields.iter().filter(|name| entry.function.write && !shown.contains(*name)).cloned());
         }
-        Self { shown: &known - &hidden, hidden, allows_only_shown }
+        Self { shown: &shown - &hidden, hidden, allows_only_shown: !lists.is_empty() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -140,40 +156,44 @@ impl Secrecy {
             was_open || quote.is_some()
         };
         let is_known = |word: &str| {
-            let is_syntax = |word: &str| {
-                QUERY_SYNTAX.split(' ').any(|it| it == word) || ["field", "op", "operator", "value"].contains(&word)
-            };
+            let is_syntax = |word: &str| QUERY_SYNTAX.split(' ').any(|it| it == word);
             word.starts_with(char::is_numeric)
                 || self.shown.contains(&parts(word).filter(|part| !is_syntax(part)).collect::<String>())
                 || self.shown.contains(&fold(word))
                 || is_syntax(&fold(word))
         };
-        self.allows_only_shown && !query.split(is_quoted).flat_map(words).all(is_known)
+        // The word after `=`, `:`, `<` or `>` is a value.
+        let clauses = query.split(is_quoted).flat_map(|bare| bare.split(['=', ':', '<', '>']).enumerate());
+        self.allows_only_shown
+            && !clauses.flat_map(|(number, clause)| words(clause).skip(usize::from(number > 0))).all(is_known)
     }
 }
 
-/// The folded names that an allow-list shows: its own, those inside them, and the containers that lead to them.
-fn listed_names(paths: &[Path], entry: Entry) -> HashSet<String> {
-    let types = entry.types();
-    let roots = shapes::objects(types, &entry.function.output).0;
-    let mut names: Vec<&String> = paths.iter().flat_map(|path| &path.keys).collect();
-    for path in paths {
-        let inside = shapes::find(types, roots.clone(), path, false)
-            .fields
-            .into_iter()
-            .flat_map(|it| shapes::objects(types, it).0);
-        names.extend(
-            shapes::all_objects(types, inside.collect()).into_iter().flat_map(|object| object.properties.keys()),
+/// Adds the folded names of the fields in a schema that a role shows, and gives whether there are any.
+fn gather_shown(types: &Types, schema: &Schema, sight: Sight, shown: &mut HashSet<String>, seen: &mut Seen) -> bool {
+    let mut any = false;
+    for object in shapes::objects(types, schema).0 {
+        let key = (
+            std::ptr::from_ref(object),
+            sight.iter().map(|(filter, cursor)| (std::ptr::from_ref(*filter), cursor.clone())).collect(),
         );
+        if !seen.contains_key(&key) {
+            seen.insert(key.clone(), false);
+            for (name, property) in &object.properties {
+                let Some(inner) = at_member(std::slice::from_ref(&sight), name).pop() else { continue };
+                let is_whole = inner.iter().all(|(_, cursor)| cursor.shows_all());
+                if gather_shown(types, &property.schema, inner, shown, seen) || is_whole {
+                    shown.insert(fold(name));
+                    seen.insert(key.clone(), true);
+                }
+            }
+        }
+        any |= seen[&key];
     }
-    let leads_to_one = |schema| {
-        paths.iter().any(|path| !shapes::find(types, shapes::objects(types, schema).0, path, false).fields.is_empty())
-    };
-    names.extend(
-        roots.iter().flat_map(|root| &root.properties).filter(|(_, it)| leads_to_one(&it.schema)).map(|(name, _)| name),
-    );
-    names.into_iter().map(|name| fold(name)).collect()
+    any
 }
+
+type Seen = HashMap<(*const Object, Vec<(*const Filter, Cursor)>), bool>;
 
 fn is_query(key: &str) -> bool {
     parts(key).any(|part| QUERY_WORDS.contains(&&*part))

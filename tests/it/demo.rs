@@ -7,7 +7,7 @@ use crate::support::*;
 /// The server, and the employee, the manager and the HR admin.
 pub async fn demo() -> (Errand, [User; 3]) {
     let errand = Errand::start().await;
-    let demo = errand::demo::install(&errand.app).await.unwrap();
+    let demo = errand::demo::install(&errand.app, ADMIN_KEY.into()).await.unwrap();
     let users = ["employee", "manager", "hr_admin"]
         .map(|role| User { url: demo.mcp_url.clone(), token: demo.tokens[role].clone() });
     (errand, users)

@@ -196,7 +196,7 @@ async fn a_measured_p95_replaces_the_declared_one_on_every_replica() {
 
     user.value("for (let value = 0; value < 25; value++) await codemode.echo({ value }); await codemode.reply(); 1")
         .await;
-    errand.app.tenants.exchange_latencies().await;
+    errand.app.registry.exchange_latencies().await;
     let measured = p95(&user, "echo").await;
     assert!(measured != "60s" && p95(&user, "reply").await == "60s", "{measured}");
 

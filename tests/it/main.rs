@@ -1,5 +1,7 @@
 //! The integration tests: over HTTP, with the real guest, and a real database for each test.
 
+mod admin;
+mod audit;
 mod cli;
 mod credentials;
 mod demo;
@@ -17,6 +19,7 @@ mod policy_model;
 mod programs;
 mod refresh;
 mod results;
+mod routes;
 mod sandbox;
 mod shapes;
 mod store;

@@ -30,7 +30,11 @@ async fn a_served_document_is_fetched_again_only_on_refresh() {
     );
     assert!(!server.requests()[0].contains(UPSTREAM_TOKEN), "the document is on another origin than the API");
 
-    let (_, changes) = errand.app.apply_file(&errand.folder.path().join("tenant.json"), &["api".into()]).await.unwrap();
-    assert_eq!(changes["api"].to_string(), "1 added, 1 changed, 1 removed\n  + fresh\n  ~ team (result)\n  - gone");
+    let (_, changes) =
+        errand.app.ops.apply_file(&errand.folder.path().join("tenant.json"), &["api".into()]).await.unwrap();
+    assert_eq!(
+        changes.catalogs["api"].to_string(),
+        "1 added, 1 changed, 1 removed\n  + fresh\n  ~ team (result)\n  - gone"
+    );
     assert_eq!(user.value("Object.keys(codemode)").await, json!(["fresh", "office", "team"]));
 }

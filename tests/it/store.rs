@@ -21,7 +21,7 @@ async fn postgres_confines_a_transaction_to_its_tenant() {
     let (errand, _) = Errand::acme(json!({})).await;
     errand.apply("globex", json!({})).await.unwrap();
     let mut sql = errand.database.connect().await;
-    let all = "SELECT id FROM tenants UNION SELECT tenant FROM revisions UNION SELECT tenant FROM catalogs UNION SELECT tenant FROM secrets";
+    let all = "SELECT tenant FROM audit UNION SELECT tenant FROM revisions UNION SELECT tenant FROM catalogs UNION SELECT tenant FROM secrets";
     sql.execute("SET ROLE errand_confined").await.unwrap();
     assert!(sql.fetch_all(all).await.unwrap().is_empty());
     sql.execute("SET errand.tenant = 'acme'").await.unwrap();

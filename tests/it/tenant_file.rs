@@ -32,7 +32,8 @@ async fn a_mistake_is_refused_with_its_line_and_place() {
             ":6: issuers[0]: keys are fetched only over https",
         ),
     ] {
-        let error = errand.app.apply_file(&errand.write("tenant.yaml", head.clone() + &rest), &[]).await.unwrap_err();
+        let error =
+            errand.app.ops.apply_file(&errand.write("tenant.yaml", head.clone() + &rest), &[]).await.unwrap_err();
         assert_has(error.to_string(), expected);
     }
     assert!(errand.app.store.tenant(&"acme".parse().unwrap()).load().await.unwrap().is_none());

@@ -45,7 +45,7 @@ impl Api {
         let mut file = self.errand.tenant_file("acme");
         file["sources"]["api"] = merged(merged(file["sources"]["api"].take(), source), changes);
         let path = self.errand.write("tenant.json", file.to_string());
-        self.errand.app.apply_file(&path, &[]).await.map(drop).map_err(|error| format!("{error:#}"))
+        self.errand.app.ops.apply_file(&path, &[]).await.map(drop).map_err(|error| format!("{error:#}"))
     }
 
     /// A call's reply, which from the mirror is its request.

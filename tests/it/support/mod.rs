@@ -25,6 +25,7 @@ pub use upstream::{Upstream, listen};
 
 pub const ISSUER: &str = "https://login.example";
 pub const MASTER_KEY: &str = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
+pub const ADMIN_KEY: &str = "the-first-key-0123456789abcdefghijklmnop";
 pub const UPSTREAM_TOKEN: &str = "upstream-secret-0123456789";
 
 pub struct Errand {
@@ -113,6 +114,7 @@ impl Errand {
         let mut settings = Settings::loopback("127.0.0.1:0".parse().unwrap(), folder.path().into());
         settings.database_url = Some(database.url().into());
         settings.master_key = Some(MASTER_KEY.into());
+        settings.admin_key = Some(ADMIN_KEY.into());
         settings.allow_private = loopback().networks;
         settings.max_runs = 32.try_into().unwrap();
         adjust(&mut settings);
@@ -142,7 +144,7 @@ impl Errand {
 
     pub async fn apply(&self, tenant: &str, changes: Value) -> Result<TenantId, String> {
         let file = serde_json::to_string_pretty(&merged(self.tenant_file(tenant), changes)).unwrap();
-        let applied = self.app.apply_file(&self.write("tenant.json", file), &[]).await;
+        let applied = self.app.ops.apply_file(&self.write("tenant.json", file), &[]).await;
         applied.map(|(id, _)| id).map_err(|error| format!("{error:#}"))
     }
 
@@ -155,6 +157,31 @@ impl Errand {
     pub async fn advance(&self, seconds: u64) {
         self.clock.advance(std::time::Duration::from_secs(seconds));
         eventually(async || self.get("/readyz").await.status == 200).await;
+    }
+
+    /// A request to the admin API, as `METHOD /path`.
+    pub fn admin_request(&self, key: &str, route: &str) -> http::request::Builder {
+        let (method, path) = route.split_once(' ').unwrap();
+        let request = Request::builder().method(method).uri(format!("{}/admin/v1{path}", self.app.origin));
+        request.header("authorization", format!("Bearer {key}"))
+    }
+
+    pub async fn admin(&self, key: &str, route: &str, body: Value) -> Response {
+        send(self.admin_request(key, route), if body.is_null() { String::new() } else { body.to_string() }).await
+    }
+
+    /// The body of an operator's request that must succeed.
+    pub async fn operate(&self, route: &str, body: Value) -> Value {
+        let response = self.admin(ADMIN_KEY, route, body).await;
+        assert!(response.status < 300, "{route}: {response:?}");
+        response.body
+    }
+
+    /// A new key. `owner` is `/tenants/NAME`, or empty for an operator's.
+    pub async fn key(&self, owner: &str, read_only: bool) -> String {
+        let created =
+            self.operate(&format!("POST {owner}/keys"), json!({ "name": "test", "read_only": read_only })).await;
+        created["key"].as_str().unwrap().to_owned()
     }
 
     pub async fn get(&self, path: &str) -> Response {

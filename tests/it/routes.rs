@@ -1,0 +1,160 @@
+//! Walks every route of the admin API as everyone who should not get through, and then as someone who should.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Needs {
+    Reading,
+    Writing,
+    OperatorReading,
+    OperatorWriting,
+}
+
+#[tokio::test]
+async fn every_route_refuses_whoever_lacks_the_right_and_audits_each_change() {
+    use Needs::*;
+    let (errand, user) = Errand::acme(json!({})).await;
+    errand.apply("globex", json!({})).await.unwrap();
+    user.value("1").await;
+    let (own, read_only) = (errand.key("/tenants/acme", false).await, errand.key("/tenants/acme", true).await);
+    let (foreign, auditor) = (errand.key("/tenants/globex", false).await, errand.key("", true).await);
+
+    let spec = errand.operate("GET /tenants/acme", json!(null)).await;
+    let id_of = |value: &Value| value["id"].as_str().unwrap().to_owned();
+    let run = id_of(&errand.operate("GET /tenants/acme/runs", json!(null)).await["items"][0]);
+    let spare =
+        async |owner: &str| id_of(&errand.operate(&format!("POST {owner}/keys"), json!({ "name": "spare" })).await);
+    let (tenant_key, operator_key) = (spare("/tenants/acme").await, spare("").await);
+    let document = |id: &str| {
+        scripted::reply(
+            200,
+            "",
+            json!({ "openapi": "3.1.0", "paths": { "/a": { "get": { "operationId": id } } } }).to_string(),
+        )
+    };
+    let source = json!({ "openapi": scripted::Scripted::start(vec![document("old"), document("new")]).await.url });
+    let role = json!({ "members": {}, "grants": [] });
+    let ada = format!("?issuer={ISSUER}&subject=ada");
+    let issuers = json!([merged(spec["issuers"][0].clone(), json!({ "groups_claim": "teams" }))]);
+    let none = Value::Null;
+
+    // A route, what stands for its second variable or follows it, a body, and who may use it.
+    let cases = [
+        ("GET /tenants", "", none.clone(), OperatorReading),
+        ("GET /audit", "", none.clone(), OperatorReading),
+        ("GET /keys", "", none.clone(), OperatorReading),
+        ("POST /keys", "", json!({ "name": "more" }), OperatorWriting),
+        ("DELETE /keys/{id}", &operator_key, none.clone(), OperatorWriting),
+        ("GET /tenants/{tenant}", "", none.clone(), Reading),
+        (
+            "PUT /tenants/{tenant}",
+            "",
+            json!({ "spec": merged(spec.clone(), json!({ "deny": ["api.meet"] })) }),
+            Writing,
+        ),
+        ("GET /tenants/{tenant}/issuers", "", none.clone(), Reading),
+        ("PUT /tenants/{tenant}/issuers", "", issuers, Writing),
+        ("GET /tenants/{tenant}/sources", "", none.clone(), Reading),
+        (
+            "PUT /tenants/{tenant}/sources",
+            "",
+            merged(spec["sources"].clone(), json!({ "api": { "p95_ms": 5 } })),
+            Writing,
+        ),
+        ("PUT /tenants/{tenant}/sources/{source}", "extra", source, Writing),
+        ("GET /tenants/{tenant}/sources/{source}", "extra", none.clone(), Reading),
+        ("POST /tenants/{tenant}/sources/{source}/refresh", "extra", none.clone(), Writing),
+        ("DELETE /tenants/{tenant}/sources/{source}", "extra", none.clone(), Writing),
+        ("GET /tenants/{tenant}/roles", "", none.clone(), Reading),
+        ("PUT /tenants/{tenant}/roles", "", json!({ "idle": role }), Writing),
+        ("PUT /tenants/{tenant}/roles/{role}", "extra", role, Writing),
+        ("GET /tenants/{tenant}/roles/{role}", "extra", none.clone(), Reading),
+        ("GET /tenants/{tenant}/roles/{role}/members", "extra", none.clone(), Reading),
+        ("PUT /tenants/{tenant}/roles/{role}/members", "extra", json!({ "groups": ["a"] }), Writing),
+        ("DELETE /tenants/{tenant}/roles/{role}", "extra", none.clone(), Writing),
+        ("GET /tenants/{tenant}/deny", "", none.clone(), Reading),
+        ("PUT /tenants/{tenant}/deny", "", json!([]), Writing),
+        ("GET /tenants/{tenant}/texts", "", none.clone(), Reading),
+        ("PUT /tenants/{tenant}/texts", "", json!({ "purpose": "HR" }), Writing),
+        ("GET /tenants/{tenant}/limits", "", none.clone(), Reading),
+        ("PUT /tenants/{tenant}/limits", "", json!({ "cpu_ms": 900 }), Writing),
+        ("GET /tenants/{tenant}/audit-settings", "", none.clone(), Reading),
+        ("PUT /tenants/{tenant}/audit-settings", "", json!({ "retention_days": 7 }), Writing),
+        ("GET /tenants/{tenant}/secrets", "", none.clone(), Reading),
+        ("PUT /tenants/{tenant}/secrets/{secret}", "extra", json!({ "value": "hush" }), Writing),
+        ("DELETE /tenants/{tenant}/secrets/{secret}", "extra", none.clone(), Writing),
+        ("GET /tenants/{tenant}/revisions", "", none.clone(), Reading),
+        ("GET /tenants/{tenant}/revisions/{number}", "1", none.clone(), Reading),
+        ("POST /tenants/{tenant}/revisions/{number}/rollback", "1", none.clone(), Writing),
+        ("GET /tenants/{tenant}/keys", "", none.clone(), Reading),
+        ("POST /tenants/{tenant}/keys", "", json!({ "name": "more" }), Writing),
+        ("DELETE /tenants/{tenant}/keys/{id}", &tenant_key, none.clone(), Writing),
+        ("GET /tenants/{tenant}/runs", "", none.clone(), Reading),
+        ("GET /tenants/{tenant}/runs/{id}", &run, none.clone(), Reading),
+        ("GET /tenants/{tenant}/audit", "", none.clone(), Reading),
+        ("GET /tenants/{tenant}/audit/{id}", &run, none.clone(), Reading),
+        ("GET /tenants/{tenant}/audit-export", "", none.clone(), Reading),
+        ("POST /tenants/{tenant}/explain", "", json!({ "claims": { "sub": "ada" } }), Reading),
+        ("POST /tenants/{tenant}/what-if", "", json!({ "roles": {} }), Reading),
+        ("PUT /tenants/{tenant}/suspended-users", &ada, none.clone(), Writing),
+        ("GET /tenants/{tenant}/suspended-users", "", none.clone(), Reading),
+        ("DELETE /tenants/{tenant}/suspended-users", &ada, none.clone(), Writing),
+        ("DELETE /tenants/{tenant}/suspension", "", none.clone(), OperatorWriting),
+        ("PUT /tenants/{tenant}/suspension", "", none.clone(), OperatorWriting),
+        ("DELETE /tenants/{tenant}", "", none.clone(), OperatorWriting),
+    ];
+
+    let document = errand.get("/admin/v1/openapi.json").await.body;
+    insta::assert_snapshot!("admin_api", serde_json::to_string_pretty(&document).unwrap());
+    let paths = document["paths"].as_object().unwrap().iter();
+    let documented: BTreeSet<_> = paths
+        .flat_map(|(path, item)| {
+            item.as_object().unwrap().keys().map(move |it| format!("{} {path}", it.to_uppercase()))
+        })
+        .collect();
+    assert_eq!(documented, cases.iter().map(|case| case.0.to_owned()).collect(), "every route needs a case here");
+
+    let mut sql = errand.database.connect().await;
+    let mut latest_change = async || {
+        sqlx::query_scalar::<_, String>("SELECT max(id::text) FROM audit WHERE action IS NOT NULL")
+            .fetch_one(&mut sql)
+            .await
+            .unwrap()
+    };
+    for (template, filler, body, needs) in cases {
+        let route = template.replace("{tenant}", "acme");
+        let route = match route.split_once('{') {
+            Some((head, tail)) => format!("{head}{filler}{}", tail.split_once('}').unwrap().1),
+            None => route + filler,
+        };
+        let status = async |key: &str| {
+            let response = errand.admin(key, &route, body.clone()).await;
+            assert!(
+                response.status < 300 || response.headers["content-type"] == "application/problem+json",
+                "{route}: {response:?}"
+            );
+            assert!(
+                !response.body.to_string().contains(UPSTREAM_TOKEN) && !response.body.to_string().contains("hush"),
+                "{route}"
+            );
+            response.status
+        };
+        let (is_change, is_operators) =
+            (matches!(needs, Writing | OperatorWriting), matches!(needs, OperatorReading | OperatorWriting));
+        let before = latest_change().await;
+        assert_eq!([status("").await, status("errand_made_up").await, status(&user.token).await], [401; 3], "{route}");
+        assert_eq!(status(&foreign).await, if template.contains("{tenant}") { 404 } else { 403 }, "{route}");
+        assert_eq!(status(&read_only).await, if needs == Reading { 200 } else { 403 }, "{route}");
+        assert_eq!(status(&auditor).await, if is_change { 403 } else { 200 }, "{route}");
+        if is_operators {
+            assert_eq!(status(&own).await, 403, "{route}");
+        }
+        assert_eq!(latest_change().await, before, "{route}");
+        assert!(status(if is_operators { ADMIN_KEY } else { &own }).await < 300, "{route}");
+        assert_eq!(latest_change().await > before, is_change, "{route}");
+    }
+}

@@ -33,7 +33,7 @@ export async function freeAddress() {
 }
 
 /** @param {http.Server} server */
-async function listen(server) {
+export async function listen(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   return `127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`;
 }

@@ -1,0 +1,234 @@
+// What many tenants and a long audit log cost. The method is in README.md.
+//
+//   node bench/scale.mjs ERRAND [tenants | audit]
+
+import { execFileSync, spawn } from "node:child_process";
+import crypto from "node:crypto";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import YAML from "js-yaml";
+
+const [FEW, MANY, ROWS, DAYS, PAGE, REPEATS] = [10, 10_000, 1_000_000, 80, 100, 9];
+const [binary, part] = process.argv.slice(2);
+if (!binary || ![undefined, "tenants", "audit"].includes(part)) {
+  console.error("usage: node bench/scale.mjs ERRAND [tenants | audit]");
+  process.exit(2);
+}
+const errand = path.resolve(binary);
+process.chdir(import.meta.dirname);
+const node = (...args) => execFileSync(process.execPath, args, { encoding: "utf8" }).trim();
+const benchToken = node("token.mjs");
+const read = (file) => fs.readFileSync(file, "utf8");
+const signingKey = crypto.createPrivateKey(read(".run/key.pem"));
+const adminKey = crypto.randomBytes(32).toString("hex");
+const folder = fs.mkdtempSync(path.join(os.tmpdir(), "errand-scale-"));
+const running = new Set();
+
+const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+function launch(command, args, options) {
+  const child = spawn(command, args, options);
+  const closed = once(child, "close");
+  const stop = () => (running.delete(stop), child.kill(), closed);
+  running.add(stop);
+  return { child, stop };
+}
+
+async function serve(name) {
+  const data = path.join(folder, name);
+  const options = ["--listen", "127.0.0.1:0", "--data-dir", data, "--allow-private", "127.0.0.0/8"];
+  const env = { ...process.env, ERRAND_ADMIN_KEY: adminKey };
+  // It would name a developer's own database, which would then get 10,000 tenants.
+  delete env.DATABASE_URL;
+  const started = performance.now();
+  const { child, stop } = launch(errand, ["serve", ...options], { env, stdio: ["ignore", "ignore", "pipe"] });
+  const origin = await new Promise((resolve, reject) => {
+    let log = "";
+    child.on("close", () => reject(new Error(`Errand ended:\n${log}`)));
+    child.stderr.setEncoding("utf8").on("data", (chunk) => {
+      const origin = /listening at (\S+)\s/.exec((log += chunk))?.[1];
+      if (!origin) return;
+      child.stderr.removeAllListeners("data");
+      resolve(origin);
+    });
+  });
+  return { origin, data, stop, pid: child.pid, startMs: performance.now() - started };
+}
+
+async function send(method, url, token, body) {
+  const headers = {
+    accept: "application/json, text/event-stream",
+    authorization: `Bearer ${token}`,
+    "content-type": "application/json",
+    "mcp-protocol-version": "2025-11-25",
+  };
+  const response = await fetch(url, { method, headers, body: JSON.stringify(body) });
+  if (!response.ok) throw new Error(`${method} ${url} got ${response.status}: ${await response.text()}`);
+  return response.json();
+}
+
+async function eachIndex(from, to, action) {
+  const worker = async () => {
+    while (from < to) await action(from++);
+  };
+  await Promise.all(Array.from({ length: 4 }, worker));
+}
+
+const template = YAML.load(read("tenant.yaml"));
+const documents = { hr: JSON.parse(read(template.sources.hr.openapi)) };
+const jwks = JSON.parse(read(".run/jwks.json"));
+
+/** Each has an audience of its own, without which their tokens could not be told apart. */
+function createTenant(server, tenant) {
+  const issuers = [{ issuer: template.issuers[0].issuer, audience: tenant, jwks }];
+  const sources = { hr: { ...template.sources.hr, auth: { bearer: { secret: "backend" } } } };
+  const body = { spec: { ...template, tenant, issuers, sources }, documents, secrets: { backend: "bench-backend-token" } };
+  return send("PUT", `${server.origin}/admin/v1/tenants/${tenant}`, adminKey, body);
+}
+
+function tokenFor(aud) {
+  const [header, claims] = benchToken.split(".");
+  const own = JSON.stringify({ ...JSON.parse(Buffer.from(claims, "base64url")), aud });
+  const signed = `${header}.${Buffer.from(own).toString("base64url")}`;
+  return `${signed}.${crypto.sign("sha256", Buffer.from(signed), signingKey).toString("base64url")}`;
+}
+
+const code = read("programs/launch-review.js");
+async function runIn(server, tenant) {
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "code", arguments: { code } } };
+  const answer = await send("POST", `${server.origin}/t/${tenant}/mcp`, tokenFor(tenant), call);
+  if (!answer.result || answer.result.isError) throw new Error(`${tenant}: ${JSON.stringify(answer)}`);
+}
+
+const resident = ({ pid }) => `${((/VmRSS:\s*(\d+)/.exec(read(`/proc/${pid}/status`))[1] * 1024) / 1e6).toFixed(0)} MB`;
+
+function cpuPerRun({ origin, pid }) {
+  const target = ["--url", `${origin}/t/t0/mcp`, "--token", tokenFor("t0"), "--pid", `${pid}`];
+  const load = ["--programs", "launch-review", "--concurrency", "16", "--seconds", "1.5", "--warmup-seconds", "0.5"];
+  return JSON.parse(node("drive.mjs", ...target, ...load)).results["launch-review"].cpu_ms_per_run;
+}
+
+async function tenants() {
+  launch(process.execPath, ["backend.mjs"], { stdio: "ignore" });
+  const servers = [];
+  console.log("| Measure | Tenants | Result |\n| --- | --- | --- |");
+  for (const count of [FEW, MANY]) {
+    let server = await serve(`${count}`);
+    const started = performance.now();
+    await eachIndex(0, count, (index) => createTenant(server, `t${index}`));
+    row("Creating them", count, `${((performance.now() - started) / 1000).toFixed(1)} s`);
+    const starts = [];
+    while (starts.length < 3) {
+      await server.stop();
+      starts.push((server = await serve(`${count}`)).startMs);
+    }
+    row("Start-up", count, `${median(starts).toFixed(0)} ms`);
+    row("Resident memory, idle", count, resident(server));
+    let active = 0;
+    for (const wanted of [10, 100, 1000].filter((wanted) => wanted <= count)) {
+      await eachIndex(active, wanted, (index) => runIn(server, `t${index}`));
+      row(`Resident memory, ${(active = wanted)} active`, count, resident(server));
+    }
+    servers.push(server);
+  }
+  const pairs = Array.from({ length: 5 }, () => servers.map(cpuPerRun));
+  for (const [side, count] of [FEW, MANY].entries()) {
+    row("CPU per `launch-review`", count, `${median(pairs.map((pair) => pair[side]))} ms`);
+  }
+  row("Median ratio of the pairs", `${MANY} over ${FEW}`, median(pairs.map(([few, many]) => many / few)).toFixed(3));
+}
+
+// Cubing a uniform number makes low-numbered users and functions common, and high-numbered ones rare.
+const fill = (now) => `
+  SELECT set_config('errand.tenant', 'big', false), setseed(0.5);
+  SET work_mem = '256MB';
+  CREATE TEMP TABLE made AS SELECT
+      (lpad(to_hex(${now} - (${ROWS} - n)::bigint * ${Math.floor((DAYS * 864e5) / ROWS)}), 12, '0')
+        || '70008' || left(md5(n::text), 15))::uuid AS id,
+      n, n % 1000 = 0 AS is_change, floor(2000 * random() ^ 3)::int AS person, random() AS app, random() AS fate,
+      floor(200 * random() ^ 3)::int AS called
+    FROM generate_series(1, ${ROWS}) n;
+  INSERT INTO audit SELECT 'big', id, CASE WHEN is_change THEN 'PUT roles' END,
+      CASE WHEN is_change THEN 'admin' WHEN n % 100000 = 1 THEN 'rare' ELSE 'user' || person END,
+      CASE WHEN is_change THEN NULL WHEN app < 0.7 THEN 'chat' WHEN app < 0.9999 THEN 'editor' ELSE 'rare' END,
+      CASE WHEN is_change OR fate < 0.92 THEN 'ok' WHEN fate < 0.99 THEN 'error' WHEN fate < 0.9999 THEN 'refused'
+        ELSE 'timeout' END,
+      n % 900, n % 2000, 2, (NOT is_change AND fate >= 0.98 AND fate < 0.9999)::int,
+      '{"program":"' || repeat(md5(n::text), 16) || '"}'
+    FROM made;
+  INSERT INTO audit_functions SELECT 'big', function, id FROM made, LATERAL (VALUES
+      (CASE WHEN n % 50000 = 2 THEN 'rare' ELSE 'f' || called END), (CASE WHEN n % 2 = 1 THEN 'lookup_me' END)) f (function)
+    WHERE NOT is_change AND function IS NOT NULL;
+  ANALYZE audit, audit_functions;`;
+
+async function audit() {
+  const server = await serve("audit");
+  await createTenant(server, "big");
+  const now = Date.now();
+  const database = ["-h", fs.realpathSync(path.join(server.data, "sockets")), "-U", "errand", "-d", "postgres"];
+  // Not execFileSync: while it blocked, fetch would miss that its idle connection had been closed.
+  const psql = launch("psql", ["-Xq", "-v", "ON_ERROR_STOP=1", ...database, "-c", fill(now)], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  if ((await once(psql.child, "close"))[0] !== 0) throw new Error("psql could not fill the audit log");
+
+  const page = (query) => send("GET", `${server.origin}/admin/v1/tenants/big/audit?limit=${PAGE}&${query}`, adminKey);
+  const ago = (days) => new Date(now - days * 864e5).toISOString();
+  const filters = {
+    subject: ["user0", "user1999", "rare", "absent"],
+    client: ["chat", "rare", "absent"],
+    outcome: ["ok", "error", "timeout", "cancelled"],
+    function: ["lookup_me", "f199", "rare", "absent"],
+    refused: ["false", "true"],
+    kind: ["run", "admin"],
+    since: [ago(1)],
+    until: [ago(DAYS / 2)],
+  };
+  const singles = Object.entries(filters).map(([name, values]) => values.map((value) => `${name}=${value}`));
+  const pairs = singles.flatMap((first, index) =>
+    singles.slice(index + 1).flatMap((second) => first.flatMap((a) => second.map((b) => `${a}&${b}`))),
+  );
+  const deep = `cursor=${encodeURIComponent((await page(`until=${ago(DAYS * 0.95)}`)).next_cursor)}`;
+
+  async function measure(query) {
+    const times = [];
+    let items;
+    while (times.length < REPEATS) {
+      const started = performance.now();
+      ({ items } = await page(query));
+      times.push(performance.now() - started);
+    }
+    return { query, rows: items.length, middle: median(times), worst: Math.max(...times) };
+  }
+  const show = ({ query, rows, middle, worst }) =>
+    row(`\`${query.replace(deep, "cursor=DEEP")}\``, rows, middle.toFixed(1), worst.toFixed(1));
+  console.log("| Filter | Rows | Median ms | Worst ms |\n| --- | --- | --- | --- |");
+  for (const query of ["", ...singles.flat(), deep, `${deep}&subject=user0`, `${deep}&function=lookup_me`]) {
+    show(await measure(query));
+  }
+  const results = [];
+  for (const query of pairs) results.push(await measure(query));
+  results.sort((a, b) => b.middle - a.middle);
+  results.slice(0, 12).forEach(show);
+  const slow = results.filter(({ middle }) => middle >= 100).length;
+  const worst = Math.max(...results.map(({ worst }) => worst));
+  const middle = median(results.map(({ middle }) => middle));
+  row(`All ${pairs.length} pairs, ${slow} with a median of 100 ms or more`, "", middle.toFixed(1), worst.toFixed(1));
+}
+
+const stopAll = () => Promise.all([...running].map((stop) => stop()));
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, stopAll);
+try {
+  for (const [name, measure] of Object.entries({ tenants, audit })) {
+    if (part && part !== name) continue;
+    await measure();
+    await stopAll();
+    console.log();
+  }
+} finally {
+  await stopAll();
+  fs.rmSync(folder, { recursive: true, force: true });
+}

@@ -23,6 +23,7 @@ pub struct Texts {
     pub guidance: String,
     /// About how many tokens the description may have before it becomes an index.
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(format = Int64, maximum = 4294967295_u32)]
     pub inline_tokens: Option<u32>,
 }
 

@@ -59,12 +59,14 @@ pub struct SourceSpec {
     #[serde(skip_serializing_if = "is_default")]
     pub functions: BTreeMap<String, FunctionSpec>,
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(format = Int64, maximum = 4294967295_u32)]
     pub timeout_ms: Option<u32>,
     /// Shown for its functions until they have been measured.
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(format = Int64, maximum = 4294967295_u32)]
     pub p95_ms: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
-    #[schema(value_type = Option<u32>, minimum = 1)]
+    #[schema(value_type = Option<u32>, format = Int64, minimum = 1, maximum = 4294967295_u32)]
     pub concurrent_calls: Option<std::num::NonZeroU32>,
 }
 
@@ -81,6 +83,7 @@ pub struct FunctionSpec {
     #[serde(skip_serializing_if = "is_default")]
     pub write: Option<bool>,
     #[serde(skip_serializing_if = "is_default")]
+    #[schema(format = Int64, maximum = 4294967295_u32)]
     pub p95_ms: Option<u32>,
     /// A JSON Schema for its result.
     #[serde(skip_serializing_if = "is_default")]

@@ -92,6 +92,7 @@ async fn changes_are_revisions_with_etags_history_and_rollback() {
     .await;
     assert_eq!((invalid.status, &invalid.body["place"]), (422, &json!("roles.b.grants[0].hide[0]")));
     assert_eq!(put("PUT /tenants/acme/deny?dry_run=true", "*", json!([])).await.body["revision"], 2);
+    assert_eq!(put("PUT /tenants/acme/texts", "*", json!([])).await.status, 422);
     assert_eq!(put("PUT /tenants/acme/deny?dryrun=true", "*", json!([])).await.status, 400);
     assert_eq!(user.value("'echo' in codemode").await, false);
 

@@ -11,12 +11,13 @@ const MOST_CALLERS = 2;
 export function describeThrown(thrown) {
   try {
     if (!(thrown instanceof Error)) return clip(typeof thrown === "string" ? thrown : inspect(thrown));
-    const [first, ...rest] = (clip(headline(thrown)) + adviceFor(thrown)).split("\n");
+    const where = places(String(thrown.stack));
+    const [first, ...rest] = (clip(named(headline(thrown), where[0])) + adviceFor(thrown)).split("\n");
     const inner = thrown instanceof AggregateError ? thrown.errors.slice(0, 3) : [thrown.cause ?? []].flat();
     const causes = inner.map(
       (cause) => `Caused by: ${clip(cause instanceof Error ? headline(cause) : inspect(cause))}`,
     );
-    return [first, ...places(String(thrown.stack)), ...rest, ...causes].join("\n");
+    return [first, ...where, ...rest, ...causes].join("\n");
   } catch {
     return "The program threw a value that cannot be shown";
   }
@@ -24,6 +25,21 @@ export function describeThrown(thrown) {
 
 /** @param {Error} error */
 const headline = (error) => (error.name === "Error" && error.message ? `${error.message}` : String(error));
+
+/**
+ * QuickJS does not say what is not a function, but its position is at that name or just inside the call's parentheses.
+ * @param {string} message
+ * @param {string} [place]
+ */
+function named(message, place = "") {
+  if (message !== "TypeError: not a function") return message;
+  const [, line = "", caret = ""] = place.split("\n");
+  const before = /[\w$.?]*\(?$/.exec(line.slice(0, caret.length - 1))?.[0] ?? "";
+  const callee = before.endsWith("(") ? before.slice(0, -1) : before + /[\w$]*/.exec(line.slice(caret.length - 1));
+  if (!callee) return message;
+  const advice = "If it is on a reply, await the call, and check its declaration: a list is often under a key";
+  return `TypeError: ${callee} is not a function${callee.includes(".") ? `. ${advice}` : ""}`;
+}
 
 /** @param {string} text */
 const clip = (text) => (text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}…` : text);

@@ -52,7 +52,9 @@ async function run(program, resultLimit) {
   let value = await program(importModule, async (/** @type {string} */ path) => importModule(path), watchLoop);
   if (typeof value === "function") value = await value(codemode);
   const rendered = value === undefined ? undefined : await render(value, resultLimit);
-  outcome ??= rendered ? { kind: RESULT, ...rendered } : { kind: NOTHING, text: "", notices: [] };
+  // The host reports calls that are left pending, but these will have ended by then.
+  const notices = callsPending() ? ["The program ended while calls were still pending. Is an `await` missing?"] : [];
+  outcome ??= rendered ? { kind: RESULT, ...rendered } : { kind: NOTHING, text: "", notices };
 }
 
 /** @param {unknown} thrown */

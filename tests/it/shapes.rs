@@ -103,8 +103,22 @@ async fn a_program_that_returns_nothing_shows_its_logs_and_a_hint() {
     ] {
         let answer = user.run(program).await;
         assert_has(&answer.first, "returned nothing");
-        assert_eq!((answer.is_error, &*answer.rest), (false, "Logs:\n1"), "{program}");
+        assert_eq!((answer.is_error, answer.rest.split("\nNotice").next()), (false, Some("Logs:\n1")), "{program}");
     }
+}
+
+#[tokio::test]
+async fn a_function_that_a_working_program_leaves_uncalled_is_not_run() {
+    let (errand, user) = Errand::acme(json!({})).await;
+    for name in ["book", "main", "run"] {
+        for work in ["await codemode.reply()", "codemode.reply()", "get()"] {
+            let program = format!(
+                "async function {name}() {{ await codemode.save() }}\nasync function get() {{}}\nconst result = {work};"
+            );
+            assert_has(user.run(&program).await.first, "returned nothing");
+        }
+    }
+    assert!(errand.upstream.seen().iter().all(|seen| seen.method == "GET"));
 }
 
 #[tokio::test]

@@ -25,6 +25,11 @@ async fn an_error_points_into_the_text_as_submitted() {
         "SyntaxError: Unexpected token\nat line 2, column 13:",
     );
     assert_has(user.error("const a = 1;\nconst a = 2;").await, "at line 2");
+    assert_has(
+        user.error("const page = await codemode.reply(); page.map((it) => it.id)").await,
+        "page.map is not a function. If it is on a reply",
+    );
+    assert_has(user.run("const me = codemode.reply(); return me.id").await.rest, "Is an `await` missing?");
     assert_has(user.error("throw { reason: 'plain' }").await, "{ reason: 'plain' }");
 }
 

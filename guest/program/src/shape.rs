@@ -30,6 +30,7 @@ struct Declared<'t, 'a> {
     name: &'a str,
     span: Span,
     takes_arguments: bool,
+    is_async: bool,
     body: Body<'t, 'a>,
 }
 
@@ -73,8 +74,15 @@ pub fn recognise<'t, 'a>(tree: &'t Program<'a>, survey: &Survey, edits: &mut Edi
         let by_name = |name| declared.iter().find(|it| it.name == name && !survey.uses_at_top_level(name));
         let unused = || declared.iter().rfind(|it| !it.takes_arguments && !survey.uses_outside(it.name, it.span));
         let unused_run = || by_name("run").filter(|it| !it.takes_arguments || !survey.uses_outside(it.name, it.span));
-        let main_was_called = survey.uses_at_top_level("main");
-        if let Some(function) = by_name("main").or_else(unused_run).or_else(unused).filter(|_| !main_was_called) {
+        // Where a declaration already does the work, a function that nothing calls is one that was left out on purpose.
+        let is_at_work = survey.awaits_at_top_level
+            || survey.uses_at_top_level("codemode")
+            || declared.iter().any(|it| it.is_async && survey.uses_at_top_level(it.name));
+        if let Some(function) = by_name("main")
+            .or_else(unused_run)
+            .or_else(unused)
+            .filter(|_| !is_at_work && !survey.uses_at_top_level("main"))
+        {
             return Ok(Shape { ending: format!("return {}", function.name), entry: Some(function.body) });
         }
     }
@@ -204,16 +212,16 @@ fn declared_functions<'t, 'a>(statement: &'t Statement<'a>) -> Vec<Declared<'t, 
     };
     let function = |it: &'t Function<'a>| {
         let (name, takes_arguments) = (it.id.as_ref()?.name.as_str(), takes_arguments(&it.params));
-        Some(Declared { name, span: it.span, takes_arguments, body: block_of(it)? })
+        Some(Declared { name, span: it.span, takes_arguments, is_async: it.r#async, body: block_of(it)? })
     };
     let variable = |it: &'t VariableDeclarator<'a>| {
-        let takes_arguments = match it.init.as_ref()?.get_inner_expression() {
-            Expression::FunctionExpression(function) => takes_arguments(&function.params),
-            Expression::ArrowFunctionExpression(arrow) => takes_arguments(&arrow.params),
+        let (takes_arguments, is_async) = match it.init.as_ref()?.get_inner_expression() {
+            Expression::FunctionExpression(function) => (takes_arguments(&function.params), function.r#async),
+            Expression::ArrowFunctionExpression(arrow) => (takes_arguments(&arrow.params), arrow.r#async),
             _ => return None,
         };
         let name = it.id.get_identifier_name()?.as_str();
-        Some(Declared { name, span: it.span, takes_arguments, body: body_of(it.init.as_ref()?)? })
+        Some(Declared { name, span: it.span, takes_arguments, is_async, body: body_of(it.init.as_ref()?)? })
     };
     let declaration = match statement {
         Statement::ExportDeclaration(export) => Some(&export.declaration),

@@ -15,6 +15,7 @@ pub struct Survey<'a> {
     pub probes: Vec<String>,
     pub dynamic_imports: Vec<Span>,
     pub returns_at_top_level: bool,
+    pub awaits_at_top_level: bool,
     uses: HashMap<&'a str, Uses>,
     function_depth: usize,
 }
@@ -95,6 +96,7 @@ impl<'a> VisitJs<'a> for Survey<'a> {
 
     fn visit_expression(&mut self, it: &Expression<'a>) {
         match it {
+            Expression::AwaitExpression(_) => self.awaits_at_top_level |= self.function_depth == 0,
             Expression::UnaryExpression(unary) => self.probe(&unary.argument),
             Expression::ConditionalExpression(choice) => self.probe(&choice.test),
             Expression::LogicalExpression(logical) => self.probe(&logical.left),

@@ -159,3 +159,15 @@ impl<'de> de::Visitor<'de> for Seek<'_> {
         Ok(found)
     }
 }
+
+/// Whether JSON holds more than `most` values. Parsed, each takes up to 50 times the room that it does as text.
+pub fn has_more_values_than(json: &[u8], most: usize) -> bool {
+    let (mut in_string, mut is_escaped) = (false, false);
+    let mut separators = json.iter().filter(|&&byte| {
+        let is_separator = !in_string && matches!(byte, b',' | b'[' | b'{');
+        in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        is_separator
+    });
+    json.len() > most && separators.nth(most).is_some()
+}

@@ -89,8 +89,10 @@ pub struct RunDetail {
 #[derive(Serialize, Deserialize)]
 pub struct CallDetail {
     pub function: String,
-    /// Null if they were too long to keep.
     pub arguments: Box<RawValue>,
+    /// Whether they were too long to keep whole.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub abridged: bool,
     /// As sent, where the policy pins any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sent_arguments: Option<Box<RawValue>>,
@@ -181,6 +183,14 @@ impl NewEntry {
 }
 
 impl CallDetail {
+    /// The arguments, if they are kept just as the program passed them.
+    pub fn exact_arguments(&self) -> Option<Value> {
+        let json = self.arguments.get();
+        // A call that was refused before the run has markers for what only running would tell.
+        let is_exact = !self.abridged && !json.contains(redact::BLANK) && !json.contains("\\u0000unknown");
+        serde_json::from_str(json).ok().filter(|it: &Value| is_exact && !it.is_null())
+    }
+
     fn of(call: CallRecord, redactor: &mut Redactor) -> Self {
         let as_json = |arguments: &Map<String, Value>| json!(arguments).to_string();
         Self {
@@ -189,6 +199,7 @@ impl CallDetail {
             refused: call.sent.is_none() && call.error.is_some(),
             started_ms: call.asked.as_millis() as u64,
             latency_ms: call.took().map(|took| took.as_millis() as u64),
+            abridged: call.abridged,
             function: call.name,
             rule: call.rule,
             error: call.error,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, value::RawValue};
 
-const BLANK: &str = "[redacted]";
+pub const BLANK: &str = "[redacted]";
 /// A shorter value would blank ordinary code too.
 const SHORTEST_IN_TEXT: usize = 6;
 const MOST_VALUES: usize = 50;
@@ -15,12 +15,13 @@ const SECRET_NAME: &str =
     r"(?i-u:passw(?:or)?d|passphrase|secret|token|(?:api|private|access)[_-]?key|credential|authorization)";
 static NAMES_SECRET: LazyLock<Regex> = LazyLock::new(|| Regex::new(SECRET_NAME).expect("valid"));
 /// A page token is no secret, and an admin needs it to follow a run.
-static NAMES_CURSOR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("(?i-u)page|next|continuation|sync|tokens").expect("valid"));
+static NAMES_NO_SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(?i-u)(?:page|next|continuation|sync)[_-]?token$|token(?:s|[_-]?id|[_-]?type)$").expect("valid")
+});
 /// `password: "..."` and `apiKey = '...'`.
 static ASSIGNS_SECRET: LazyLock<Regex> = LazyLock::new(|| {
     let literal = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"#;
-    Regex::new(&format!(r#"({SECRET_NAME}[A-Za-z0-9_]*["']?\s*[:=]\s*)(?:{literal})"#)).expect("valid")
+    Regex::new(&format!(r#"{SECRET_NAME}[A-Za-z0-9_]*["']?\s*[:=]\s*({literal})"#)).expect("valid")
 });
 
 #[derive(Default)]
@@ -45,7 +46,7 @@ impl Redactor {
             Value::Array(items) => items.iter_mut().for_each(|item| self.blank(item, is_secret)),
             Value::Object(members) => {
                 members.iter_mut().for_each(|(key, it)| {
-                    self.blank(it, is_secret || (NAMES_SECRET.is_match(key) && !NAMES_CURSOR.is_match(key)))
+                    self.blank(it, is_secret || (NAMES_SECRET.is_match(key) && !NAMES_NO_SECRET.is_match(key)))
                 });
             }
             Value::String(_) | Value::Number(_) if is_secret => {
@@ -61,7 +62,43 @@ impl Redactor {
 
     /// Call it after `arguments`.
     pub fn program(&self, text: &str) -> String {
-        let text = ASSIGNS_SECRET.replace_all(text, format!("${{1}}\"{BLANK}\"")).into_owned();
-        self.found.iter().fold(text, |text, secret| text.replace(secret, BLANK))
+        // All places are found in the text as it came, so that no blank can be blanked again and grow.
+        let spelt_out =
+            self.found.iter().flat_map(|secret| text.match_indices(secret).map(|(at, it)| at..at + it.len()));
+        let assigned =
+            ASSIGNS_SECRET.captures_iter(text).filter_map(|it| it.get(1)).map(|it| it.start() + 1..it.end() - 1);
+        let mut places: Vec<_> = spelt_out.chain(assigned).filter(|place| !place.is_empty()).collect();
+        places.sort_by_key(|place| place.start);
+        let (mut clean, mut copied) = (String::new(), 0);
+        for place in places {
+            clean.extend(text.get(copied..place.start).map(|kept| [kept, BLANK]).into_iter().flatten());
+            copied = copied.max(place.end);
+        }
+        clean + &text[copied..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn blanks_do_not_feed_on_each_other() {
+        let mut redactor = Redactor::default();
+        redactor.arguments(json!({ "password": ["aaaaaa", "redact", "dacted", "[redac"] }).to_string().as_bytes());
+        assert_eq!(redactor.program("aaaaaa; token = 'aaaaaab'"), "[redacted]; token = '[redacted]'");
+    }
+
+    #[test]
+    fn only_a_cursor_is_exempt() {
+        let arguments =
+            json!({ "pagerduty_api_key": "a", "nextcloud_password": "b", "nextPageToken": "c", "token_id": 4 });
+        let clean = Redactor::default().arguments(arguments.to_string().as_bytes());
+        assert_eq!(
+            clean.get(),
+            r#"{"pagerduty_api_key":"[redacted]","nextcloud_password":"[redacted]","nextPageToken":"c","token_id":4}"#
+        );
     }
 }

@@ -17,6 +17,8 @@ use crate::{
 const MOST_QUEUED_BYTES: usize = 64 << 20;
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const LARGEST_BATCH: usize = 2000;
+/// Far below what Postgres takes in one statement.
+const LARGEST_BATCH_BYTES: usize = 16 << 20;
 /// How long entries gather before a write.
 const GATHER: Duration = Duration::from_millis(100);
 const RETRY_AFTER: Duration = Duration::from_millis(500);
@@ -98,7 +100,8 @@ async fn write(store: Store, mut queue: mpsc::UnboundedReceiver<Message>, queued
     let mut messages = Vec::new();
     while queue.recv_many(&mut messages, LARGEST_BATCH).await > 0 {
         let (mut entries, mut waiting, mut bytes) = (Vec::new(), Vec::new(), 0);
-        for message in messages.drain(..) {
+        let mut batch = messages.drain(..).peekable();
+        while let Some(message) = batch.next() {
             match message {
                 Message::Flush(done) => waiting.push(done),
                 Message::Run(run) => {
@@ -107,21 +110,25 @@ async fn write(store: Store, mut queue: mpsc::UnboundedReceiver<Message>, queued
                     tokio::task::coop::consume_budget().await;
                 }
             }
-        }
-        let mut has_failed = false;
-        while !entries.is_empty()
-            && let Err(error) = store.append_audit(&entries).await
-        {
-            if !std::mem::replace(&mut has_failed, true) {
-                tracing::error!("cannot write the audit log, and will keep trying: {error:#}");
+            if bytes >= LARGEST_BATCH_BYTES || (batch.peek().is_none() && !entries.is_empty()) {
+                append(&store, &std::mem::take(&mut entries)).await;
+                queued_bytes.send_modify(|queued| *queued -= std::mem::take(&mut bytes));
             }
-            tokio::time::sleep(RETRY_AFTER).await;
         }
-        queued_bytes.send_modify(|queued| *queued -= bytes);
         let may_rest = waiting.is_empty() && queue.len() < LARGEST_BATCH;
         waiting.into_iter().for_each(|done| done.send(()).unwrap_or_default());
         if may_rest {
             tokio::time::sleep(GATHER).await;
         }
+    }
+}
+
+async fn append(store: &Store, entries: &[NewEntry]) {
+    let mut has_failed = false;
+    while let Err(error) = store.append_audit(entries).await {
+        if !std::mem::replace(&mut has_failed, true) {
+            tracing::error!("cannot write the audit log, and will keep trying: {error:#}");
+        }
+        tokio::time::sleep(RETRY_AFTER).await;
     }
 }

@@ -67,6 +67,7 @@ impl Remote {
         }
         let problem: Problem =
             serde_json::from_slice(&body).map_err(|_| anyhow!("{} answered {}", self.url, head.status))?;
+        ensure!(head.status == http::StatusCode::UNPROCESSABLE_ENTITY, "{}: {}", self.url, problem.detail);
         Err(Misplaced { place: problem.place, message: problem.detail }.into())
     }
 
@@ -105,7 +106,9 @@ impl Remote {
                 self.send(Method::PUT, &format!("/tenants/{tenant}?dry_run={dry_run}"), Some(&body)).await?,
             )?)
         };
-        let report: Report = applied.await.map_err(|error| file.locate(error))?;
+        let report: Report = applied
+            .await
+            .map_err(|error: anyhow::Error| if error.is::<Misplaced>() { file.locate(error) } else { error })?;
         report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
         let end = if dry_run {
             "This was a dry run: nothing was saved.".to_owned()

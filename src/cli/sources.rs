@@ -99,12 +99,26 @@ impl Sources {
             let egress = Egress::new(Reach { networks: Vec::new(), hosts: hosts.to_vec() }, system_resolver())?;
             anyhow::Ok(Environment { egress, clock: Clock::default(), signer: None })
         };
+        let mut secrets = spec.take_secrets();
+        let stored: Vec<_> = spec
+            .sources
+            .values()
+            .flat_map(SourceSpec::secret_names)
+            .filter(|name| !secrets.contains_key(name))
+            .collect();
+        for name in stored {
+            ensure!(
+                purpose == Purpose::Show,
+                "the secret `{name}` is kept by a server: write \"${{VARIABLE}}\" in its place"
+            );
+            secrets.insert(name, "(kept by the server)".into());
+        }
         if purpose == Purpose::Show {
             spec.sources
                 .values_mut()
                 .for_each(|source| drop(source.auth.take_if(|auth| matches!(auth, Auth::SignedJwt { .. }))));
         }
-        let mut definition = Definition { spec, ..Definition::default() }
+        let mut definition = Definition { spec, secrets, ..Definition::default() }
             .import(&Plan { folder: Some(folder), ..Plan::default() }, &environment(&hosts)?)
             .await?;
         definition.warnings(&Definition::default()).for_each(|warning| eprintln!("warning: {warning}"));

@@ -76,10 +76,11 @@ impl std::ops::Deref for Shelves {
 /// A program that makes one call, and returns a JSON Schema of its reply that holds none of its values.
 pub fn inference_program(path: &str, arguments: &Value) -> String {
     let function: String = path.split('.').map(|name| format!("[{}]", json!(name))).collect();
+    let call = format!("codemode{function}(JSON.parse({}))", json!(arguments.to_string()));
+    // A bare message has no position, and nobody wrote the line that it would point to.
     format!(
-        "{}\nreturn schemaOf([await codemode{function}(JSON.parse({}))]);",
-        include_str!("infer.js"),
-        json!(arguments.to_string())
+        "{}\nreturn {call}.then((sample) => schemaOf([sample]), (error) => Promise.reject(error.message));",
+        include_str!("infer.js")
     )
 }
 

@@ -53,6 +53,7 @@ pub enum Error {
 
 #[derive(Clone)]
 pub struct Egress {
+    reach: Arc<Reach>,
     client: Arc<Client<HttpsConnector<Connector>, Full<Bytes>>>,
 }
 
@@ -62,11 +63,20 @@ impl Egress {
         let tls = HttpsConnectorBuilder::new()
             .with_provider_and_platform_verifier(rustls::crypto::aws_lc_rs::default_provider())
             .context("cannot load the system's root certificates")?;
+        let reach = Arc::new(reach);
         let connector =
-            tls.https_or_http().enable_all_versions().wrap_connector(Connector { reach: reach.into(), resolver });
+            tls.https_or_http().enable_all_versions().wrap_connector(Connector { reach: reach.clone(), resolver });
         let mut builder = Client::builder(TokioExecutor::new());
         builder.pool_timer(TokioTimer::new()).pool_idle_timeout(Duration::from_secs(50));
-        Ok(Self { client: Arc::new(builder.build(connector)) })
+        Ok(Self { reach, client: Arc::new(builder.build(connector)) })
+    }
+
+    /// Why a URL is sure to be refused, where that is plain without a lookup.
+    pub fn objection(&self, url: &Url) -> Option<String> {
+        let host = url.host_str()?.trim_matches(['[', ']']);
+        let addresses = if host == "localhost" { vec!["127.0.0.1", "::1"] } else { vec![host] };
+        let is_refused = addresses.iter().all(|it| it.parse().is_ok_and(|address| !self.reach.allows(host, address)));
+        is_refused.then(|| Forbidden(host.to_owned()).to_string())
     }
 
     pub async fn send(&self, request: &Request<Bytes>) -> Result<Response<Body>, Error> {

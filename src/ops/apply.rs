@@ -154,7 +154,7 @@ impl TenantOps {
         Ok(is_saved?.then_some(Report { revision: current.number + 1, ..report }))
     }
 
-    /// Gives the policy's warnings.
+    /// Gives warnings.
     fn check(&self, definition: &Definition, old: &Definition) -> Result<Vec<String>> {
         let compile =
             |definition| self.ops.registry.compile(&self.store.id, definition, None).map(|tenant| tenant.revision);
@@ -164,7 +164,14 @@ impl TenantOps {
         if let Ok(old) = compile(old) {
             revision.policy.check_orphans(&revision.index, &old.policy, &old.index)?;
         }
-        Ok(revision.policy.lint(&revision.index)?)
+        let mut warnings = revision.policy.lint(&revision.index)?;
+        for (name, source) in &definition.spec.sources {
+            let origins = source.destinations(definition.imports.get(name).map(|it| &**it));
+            let refused =
+                origins.iter().filter_map(|it| self.ops.registry.environment.egress.objection(&it.parse().ok()?));
+            warnings.extend(refused.map(|why| format!("source `{name}`: {why}")));
+        }
+        Ok(warnings)
     }
 }
 

@@ -6,7 +6,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("an API key is needed, as a bearer token")]
+    #[error("the API key is missing, or is not one of this server's")]
     Unauthenticated,
     #[error("{0}")]
     Forbidden(&'static str),

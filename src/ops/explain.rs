@@ -61,9 +61,9 @@ pub struct Verdict {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DraftPolicy {
-    pub roles: IndexMap<String, RoleSpec>,
-    #[serde(default)]
-    pub deny: Vec<String>,
+    /// By default, the current ones. The same goes for `deny`.
+    pub roles: Option<IndexMap<String, RoleSpec>>,
+    pub deny: Option<Vec<String>>,
     /// How many of the latest runs to try it on. By default, 1,000.
     #[schema(maximum = 65535)]
     pub runs: Option<u16>,
@@ -72,7 +72,7 @@ pub struct DraftPolicy {
 #[derive(Default, Serialize, ToSchema)]
 pub struct WhatIf {
     pub calls_checked: u32,
-    /// Calls whose arguments were too long to keep.
+    /// Calls whose arguments were not kept exactly, as they were long or held a secret.
     pub calls_unchecked: u32,
     pub newly_refused: u32,
     pub newly_allowed: u32,
@@ -121,7 +121,8 @@ impl TenantOps {
 
     pub async fn what_if(&self, draft: DraftPolicy) -> Result<WhatIf> {
         let mut definition = self.current().await?.definition;
-        (definition.spec.roles, definition.spec.deny) = (draft.roles, draft.deny);
+        definition.spec.roles = draft.roles.unwrap_or(definition.spec.roles);
+        definition.spec.deny = draft.deny.unwrap_or(definition.spec.deny);
         let revision: Arc<Revision> = self.ops.registry.compile(&self.store.id, &definition, None)?.revision;
         let mut answer = WhatIf { warnings: revision.policy.lint(&revision.index)?, ..WhatIf::default() };
 
@@ -139,11 +140,10 @@ impl TenantOps {
                 for call in
                     detail.calls.iter().filter(|call| !is_helper(&call.function) && enforce::is_policy_rule(&call.rule))
                 {
-                    let arguments: Value = serde_json::from_str(call.arguments.get()).unwrap_or_default();
-                    if arguments.is_null() || call.arguments.get().contains("\\u0000unknown") {
+                    let Some(arguments) = call.exact_arguments() else {
                         answer.calls_unchecked += 1;
                         continue;
-                    }
+                    };
                     answer.calls_checked += 1;
                     let verdict = verdict(view.as_ref(), &call.function, arguments);
                     let was_allowed = !call.refused || call.error == Some(crate::source::Code::Limit);

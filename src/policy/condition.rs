@@ -6,13 +6,21 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, bail, ensure};
-use cel::{Context, Env, IdedExpr, Program, RuntimeOptions, common::ast::Expr, objects::Key};
+use cel::{
+    Context, Env, IdedExpr, Program, RuntimeOptions,
+    common::ast::{EntryExpr, Expr},
+    objects::Key,
+};
 use serde_json::{Map, Value, json};
 
 use crate::{principal::Principal, text::did_you_mean};
 
 const LONGEST_CONDITION: usize = 2000;
-const MOST_ITERATIONS: u64 = 100_000;
+const MOST_ITERATIONS: u64 = 10_000;
+const DEEPEST: usize = 24;
+const MOST_READS: usize = 60;
+/// The parser needs about 150 KiB for each level of nesting in a debug build, and stops itself at 96.
+const PARSER_STACK: usize = 128 << 20;
 const USER_FIELDS: [&str; 6] = ["sub", "iss", "groups", "scopes", "client", "claims"];
 
 static STANDARD: LazyLock<Arc<Env>> = LazyLock::new(|| {
@@ -50,6 +58,15 @@ impl Scope {
 impl Condition {
     /// `variables` are those that it may use besides `user`.
     pub fn compile(source: &str, variables: &[&str]) -> Result<Self> {
+        std::thread::scope(|scope| {
+            let parsing = std::thread::Builder::new()
+                .stack_size(PARSER_STACK)
+                .spawn_scoped(scope, || Self::parse(source, variables))?;
+            parsing.join().unwrap_or_else(|_| bail!("invalid CEL"))
+        })
+    }
+
+    fn parse(source: &str, variables: &[&str]) -> Result<Self> {
         ensure!(source.len() <= LONGEST_CONDITION, "a condition may have at most {LONGEST_CONDITION} characters");
         let program = STANDARD.compile(source).map_err(|error| anyhow!("invalid CEL: {error}"))?;
         const TYPE_NAMES: [&str; 10] =
@@ -60,7 +77,12 @@ impl Condition {
             bail!("invalid CEL: `{unknown}` means nothing here. Use `user`{known}, and put text in quotes");
         }
         let mut reads = Vec::new();
+        check_cost(program.expression(), 0)?;
         gather(program.expression(), &mut reads);
+        ensure!(
+            reads.len() <= MOST_READS,
+            "a condition may use its variables {MOST_READS} times. Use `in` with a list"
+        );
         let condition = Self { program, reads };
         if let Some(unknown) = condition.fields_of("user").find(|field| !USER_FIELDS.contains(field)) {
             bail!(
@@ -103,24 +125,63 @@ impl Condition {
     }
 }
 
-fn gather(expression: &IdedExpr, reads: &mut Vec<(String, Option<String>)>) {
-    let children: Vec<&IdedExpr> = match &expression.expr {
-        Expr::Ident(name) => return reads.push((name.trim_start_matches('.').to_owned(), None)),
-        Expr::Select(select) => match &select.operand.expr {
-            Expr::Ident(name) => {
-                return reads.push((name.trim_start_matches('.').to_owned(), Some(select.field.clone())));
-            }
-            _ => vec![&select.operand],
-        },
+fn children(expression: &IdedExpr) -> Vec<&IdedExpr> {
+    fn of_entry(entry: &EntryExpr) -> Vec<&IdedExpr> {
+        match entry {
+            EntryExpr::StructField(field) => vec![&field.value],
+            EntryExpr::MapEntry(entry) => vec![&entry.key, &entry.value],
+        }
+    }
+    match &expression.expr {
+        Expr::Select(select) => vec![&select.operand],
         Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
         Expr::List(list) => list.elements.iter().collect(),
+        Expr::Map(map) => map.entries.iter().flat_map(|entry| of_entry(&entry.expr)).collect(),
+        Expr::Struct(value) => value.entries.iter().flat_map(|entry| of_entry(&entry.expr)).collect(),
         Expr::Comprehension(it) => vec![&it.iter_range, &it.accu_init, &it.loop_cond, &it.loop_step, &it.result],
-        Expr::Map(_) | Expr::Struct(_) => {
-            return reads.extend(expression.references().variables().into_iter().map(|name| (name.to_owned(), None)));
-        }
-        Expr::Literal(_) | Expr::Unspecified => return,
+        Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => Vec::new(),
+    }
+}
+
+fn gather(expression: &IdedExpr, reads: &mut Vec<(String, Option<String>)>) {
+    let (variable, field) = match &expression.expr {
+        Expr::Select(select) => (&select.operand.expr, Some(select.field.clone())),
+        other => (other, None),
     };
-    children.into_iter().for_each(|child| gather(child, reads));
+    match variable {
+        Expr::Ident(name) => reads.push((name.trim_start_matches('.').to_owned(), field)),
+        _ => children(expression).into_iter().for_each(|child| gather(child, reads)),
+    }
+}
+
+/// Evaluation runs in the host, and nothing bounds the size of its values. So a loop may go only over what is given
+/// or written out, and may build nothing but a part of that: no value can then be doubled again and again.
+fn check_cost(expression: &IdedExpr, depth: usize) -> Result<()> {
+    fn is_given(expression: &IdedExpr) -> bool {
+        match &expression.expr {
+            Expr::Ident(_) | Expr::Literal(_) => true,
+            Expr::List(list) => list.elements.iter().all(|item| matches!(item.expr, Expr::Literal(_))),
+            Expr::Select(_) => children(expression).into_iter().all(is_given),
+            Expr::Call(call) => call.func_name == "_[_]" && call.args.iter().all(is_given),
+            _ => false,
+        }
+    }
+    ensure!(depth <= DEEPEST, "a condition may be nested {DEEPEST} deep");
+    if let Expr::Comprehension(each) = &expression.expr {
+        // `filter` is `keep ? result + [item] : result`, and `map` has something else for the item.
+        let adds_item = || {
+            let choice = children(&each.loop_step);
+            let added = choice.get(1).and_then(|sum| children(sum).pop()).and_then(|list| children(list).pop());
+            choice.len() == 3
+                && added.is_some_and(|item| matches!(&item.expr, Expr::Ident(name) if *name == each.iter_var))
+        };
+        ensure!(
+            !matches!(each.accu_init.expr, Expr::List(_) | Expr::Map(_)) || adds_item(),
+            "`map` is not available: use `exists`, `all` or `filter`"
+        );
+        ensure!(is_given(&each.iter_range), "`exists`, `all` and `filter` go over a field or a list of plain values");
+    }
+    children(expression).into_iter().try_for_each(|child| check_cost(child, depth + 1))
 }
 
 /// The crate's own conversion makes whole numbers unsigned, and then `args.days * 2` has no meaning.
@@ -154,4 +215,36 @@ fn from_cel(value: &cel::Value) -> Option<Value> {
         cel::Value::List(items) if !items.is_empty() => items.iter().map(from_cel).collect::<Option<_>>()?,
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_condition_that_could_exhaust_the_host_is_refused() {
+        let nested = |open: &str, close: &str, depth| format!("{}true{}", open.repeat(depth), close.repeat(depth));
+        for (source, refusal) in [
+            (nested("[", "]", 90), "nested"),
+            (nested("(", ")", 900), "invalid CEL"),
+            (format!("1{} > 0", "+1".repeat(900)), ""),
+            ("user.groups.map(a, a + a).size() > 0".into(), "`map` is not available"),
+            ("user.groups.map(a, true, user).size() > 0".into(), "`map` is not available"),
+            ("[user.sub + user.sub].all(a, a != '')".into(), "go over a field"),
+            (format!("[{}].size() > 0", ["user"; 61].join(",")), "60 times"),
+        ] {
+            let error = Condition::compile(&source, &[]).err().unwrap_or_else(|| panic!("{source}")).to_string();
+            assert!(error.contains(refusal), "{error}");
+        }
+        let scope = Scope::of(&Principal { groups: vec!["hr".into()], ..Principal::default() });
+        for source in [
+            nested("(", ")", 40),
+            nested("!(!(", "))", 11),
+            "user.groups.filter(it, it.startsWith('h')).size() == 1 && ['hr', 'x'].exists(it, it in user.groups)"
+                .into(),
+            "{'k': user.groups}['k'][0] == 'hr'".into(),
+        ] {
+            assert!(Condition::compile(&source, &[]).unwrap().is(true, &scope, Variables::default()), "{source}");
+        }
+    }
 }

@@ -33,6 +33,8 @@ pub struct Cursor {
     keep: Option<Progress>,
     /// The row rules that the value here, or each of its items, has yet to pass.
     pub pending: Vec<usize>,
+    /// Whether the way here took a `*`, so that even a key belongs to the rows.
+    in_table: bool,
 }
 
 impl Filter {
@@ -89,6 +91,7 @@ impl Filter {
             rows: Progress::new(),
             keep: (!self.rows.is_empty()).then(|| self.keep.start()),
             pending: Vec::new(),
+            in_table: false,
         }
     }
 
@@ -107,6 +110,7 @@ impl Filter {
             rows,
             keep: until_matched(&self.keep, &cursor.keep),
             pending,
+            in_table: cursor.in_table || self.row_paths.takes_any_key(&cursor.rows),
         };
         let may_be_listed = next.only.as_ref().is_none_or(|progress| self.only.may_match(progress));
         let may_be_kept = next.leads_to_rows() || next.keep.as_ref().is_none_or(|progress| !progress.is_empty());
@@ -137,7 +141,7 @@ impl Cursor {
 
     /// Whether an object or list here is shown even if nothing in it is.
     pub fn shows_empty(&self) -> bool {
-        self.shows_all() || self.leads_to_rows()
+        self.shows_all() || (self.leads_to_rows() && !self.in_table)
     }
 
     /// Whether only an allow-list stands between this place and being shown.
@@ -147,7 +151,7 @@ impl Cursor {
 
     /// The cursor inside a row that has passed its rules.
     pub fn passed(self) -> Self {
-        if self.pending.is_empty() { self } else { Self { keep: None, pending: Vec::new(), ..self } }
+        if self.pending.is_empty() { self } else { Self { keep: None, pending: Vec::new(), in_table: false, ..self } }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow};
 
-use super::{Grant, Policy, Role, paths::Path, shapes, spec::Approver};
+use super::{Grant, Policy, Role, mentions::fold, paths::Path, shapes, spec::Approver};
 use crate::{
     catalog::{Entry, Index, Kind, Object},
     document::At,
@@ -114,26 +114,38 @@ impl Grant {
         all
     }
 
-    fn check(&self, index: &Index) -> Result<()> {
+    /// Gives warnings of what could not be checked.
+    fn check(&self, index: &Index) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
         for reference in self.references() {
             let entries = || self.functions.iter().map(|&id| index.get(id));
-            let mut with_results = entries().filter(|entry| entry.function.output.kind != Kind::Null).peekable();
-            let may_be_in_all =
-                with_results.peek().is_some() && with_results.all(|it| reference.presence(it) == Presence::Possible);
-            if !may_be_in_all && entries().all(|entry| reference.presence(entry) < Presence::Unknown) {
-                let objects = entries().flat_map(|entry| shapes::all_objects(entry.types(), reference.roots(entry).0));
-                let names: BTreeSet<&str> =
-                    objects.flat_map(|object| object.properties.keys()).map(String::as_str).collect();
-                let what = if reference.side == Side::Arguments { "argument" } else { "field" };
-                let name = reference.name();
+            let presences: Vec<_> = entries().map(|entry| reference.presence(entry)).collect();
+            let mut of_results =
+                entries().zip(&presences).filter(|(entry, _)| entry.function.output.kind != Kind::Null).peekable();
+            let may_be_in_all = of_results.peek().is_some() && of_results.all(|(_, it)| *it >= Presence::Possible);
+            if presences.contains(&Presence::Declared) || may_be_in_all {
+                continue;
+            }
+            let objects = entries().flat_map(|entry| shapes::all_objects(entry.types(), reference.roots(entry).0));
+            let names: BTreeSet<&str> =
+                objects.flat_map(|object| object.properties.keys()).map(String::as_str).collect();
+            let (what, name) = (if reference.side == Side::Arguments { "argument" } else { "field" }, reference.name());
+            let last = name.rsplit('.').next().unwrap_or_default();
+            // One function without a schema must not let a slip through for all the others.
+            let is_slip = names.iter().any(|known| {
+                *known != last && strsim::damerau_levenshtein(&fold(known), &fold(last)) <= last.len() / 5
+            });
+            if is_slip || !presences.contains(&Presence::Unknown) {
                 return Err(anyhow!(
                     "no function that this entry matches has the {what} `{name}`.{}",
                     did_you_mean(&name, names)
                 ))
                 .at(reference.place);
             }
+            warnings
+                .push(format!("no schema has the {what} `{name}`, so it can be only in a function that declares none"));
         }
-        Ok(())
+        Ok(warnings)
     }
 }
 
@@ -152,6 +164,14 @@ impl Role {
     fn warnings(&self, grant: &Grant, index: &Index) -> Vec<String> {
         let own = || grant.functions.iter().map(|&id| index.get(id));
         let mut warnings = Vec::new();
+        let is_named_in_vain = |entry: &Entry| {
+            let is_granted = self.grants.iter().any(|it| it.spec.write && it.functions.contains(&entry.id));
+            entry.function.write && !is_granted && grant.spec.functions.contains(&entry.qualified_name())
+        };
+        warnings.extend(
+            listed(own().filter(is_named_in_vain))
+                .map(|it| format!("these write, so they are not granted without `write: true`: {it}")),
+        );
         for pin in &grant.pins {
             let name = pin.path.keys.join(".");
             warnings.extend(
@@ -220,14 +240,18 @@ impl Policy {
     pub fn lint(&self, index: &Index) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
         for (role, grant) in self.all_grants() {
-            grant.check(index).at(&grant.place)?;
+            let unchecked = grant.check(index).at(&grant.place)?;
             if let Some(Approver::Role(name)) = grant.spec.approval.as_ref().map(|it| &it.by)
                 && !self.roles.iter().any(|role| role.name == *name)
             {
                 return Err(anyhow!("there is no role `{name}`")).at(format_args!("{}.approval.by", grant.place));
             }
-            warnings
-                .extend(role.warnings(grant, index).into_iter().map(|warning| format!("{}: {warning}", grant.place)));
+            warnings.extend(
+                unchecked
+                    .into_iter()
+                    .chain(role.warnings(grant, index))
+                    .map(|warning| format!("{}: {warning}", grant.place)),
+            );
         }
         Ok(warnings)
     }

@@ -39,19 +39,22 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// `minBasePay2` as `min`, `base`, `pay` and `2`.
 fn parts(word: &str) -> impl Iterator<Item = String> {
-    let letters: Vec<char> = word.chars().collect();
-    let mut parts: Vec<String> = Vec::new();
-    for (at, &letter) in letters.iter().enumerate().filter(|(_, it)| it.is_alphanumeric()) {
-        let before = at.checked_sub(1).map(|at| letters[at]).filter(|it| it.is_alphanumeric());
-        let opens_word = letter.is_uppercase() && letters.get(at + 1).is_some_and(|it| it.is_lowercase());
-        let continues = before
-            .is_some_and(|it| it.is_numeric() == letter.is_numeric() && !(it.is_lowercase() && letter.is_uppercase()));
-        match parts.last_mut().filter(|_| continues && !opens_word) {
-            Some(part) => part.extend(letter.to_lowercase()),
-            None => parts.push(letter.to_lowercase().collect()),
+    let mut letters = word.chars().peekable();
+    std::iter::from_fn(move || {
+        let mut last = letters.find(|it| it.is_alphanumeric())?;
+        let mut part: String = last.to_lowercase().collect();
+        while let Some(&letter) =
+            letters.peek().filter(|it| it.is_alphanumeric() && it.is_numeric() == last.is_numeric())
+        {
+            if letter.is_uppercase() && (last.is_lowercase() || letters.clone().nth(1).is_some_and(char::is_lowercase))
+            {
+                break;
+            }
+            part.extend(letter.to_lowercase());
+            last = letters.next()?;
         }
-    }
-    parts.into_iter()
+        Some(part)
+    })
 }
 
 impl Secrecy {
@@ -91,28 +94,33 @@ impl Secrecy {
     pub fn is_in_text(&self, text: &str) -> bool {
         // An upstream may decode a value once more than we encoded it.
         let decoded = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
-        let mut recent: Vec<String> = Vec::new();
-        words(&decoded).any(|word| {
-            let whole = fold(word);
-            if self.hidden.contains(&whole) || self.shown.contains(&whole) {
-                recent.clear();
-                return self.hidden.contains(&whole);
-            }
-            parts(word).any(|part| {
-                recent.truncate(LONGEST_NAME);
-                recent.iter_mut().for_each(|run| *run += &part);
-                recent.insert(0, part);
-                recent.iter().any(|run| self.hidden.contains(run))
+        let longest = self.hidden.iter().map(String::len).max().unwrap_or_default();
+        // The folded parts so far, and where those begin that a hidden name could still have started at.
+        let (mut folded, mut starts) = (String::new(), Vec::new());
+        longest > 0
+            && words(&decoded).any(|word| {
+                let whole = fold(word);
+                if self.hidden.contains(&whole) || self.shown.contains(&whole) {
+                    starts.clear();
+                    return self.hidden.contains(&whole);
+                }
+                parts(word).any(|part| {
+                    starts.push(folded.len());
+                    folded += &part;
+                    starts.retain(|start| folded.len() - start <= longest);
+                    starts.iter().rev().take(LONGEST_NAME).any(|&start| self.hidden.contains(&folded[start..]))
+                })
             })
-        })
     }
 
-    /// In a string at any depth.
+    /// In a key or a string, at any depth.
     pub fn is_in_strings(&self, value: &Value) -> bool {
         match value {
             Value::String(text) => self.is_in_text(text),
             Value::Array(items) => items.iter().any(|item| self.is_in_strings(item)),
-            Value::Object(members) => members.values().any(|member| self.is_in_strings(member)),
+            Value::Object(members) => {
+                members.iter().any(|(key, member)| self.is_in_text(key) || self.is_in_strings(member))
+            }
             _ => false,
         }
     }

@@ -88,6 +88,10 @@ impl Paths {
         !progress.is_empty() || !self.floating.is_empty()
     }
 
+    pub fn takes_any_key(&self, progress: &Progress) -> bool {
+        progress.iter().any(|&at| self.steps[at].key == "*")
+    }
+
     /// The progress after a key, and the paths that end at it. A key with dots, as in a flattened record, counts both
     /// as itself and as its parts.
     pub fn advance(&self, progress: &Progress, key: &str) -> (Progress, Vec<usize>) {

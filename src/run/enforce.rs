@@ -87,7 +87,9 @@ pub fn mask(view: &View, permit: &Permit, answer: Result<Reply, CallError>) -> (
         }
         Err(reason) => {
             let why = match reason {
-                Withheld::Unreadable => "it is not JSON with fields, so your permissions cannot be applied to it",
+                Withheld::Unreadable => {
+                    "it is not JSON with fields, or has too many, so your permissions cannot be applied to it"
+                }
                 Withheld::NoRows => "it does not have the rows that your permissions are written for",
                 Withheld::NotFound => "you may not see this record",
             };

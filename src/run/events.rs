@@ -1,6 +1,6 @@
 //! The event loop. The guest only queues requests; this makes the calls, concurrently, and feeds back what happened.
 
-use std::{collections::VecDeque, future::poll_fn, task::Poll};
+use std::{collections::VecDeque, future::poll_fn, task::Poll, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
@@ -97,6 +97,9 @@ impl<'a> EventLoop<'a> {
 
     async fn drive(&mut self, instance: &mut Instance) -> Result<End, Stop> {
         loop {
+            if instance.cpu_used() + self.gate.cpu_used() > Duration::from_millis(self.gate.limits().cpu_ms) {
+                return Err(Stop::Cpu);
+            }
             let now = Instant::now();
             let requests = instance.step(self.epoch.0 + (now - self.epoch.1), std::mem::take(&mut self.events)).await?;
             self.held.clear();

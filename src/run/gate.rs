@@ -1,7 +1,10 @@
 //! The gate: the only way from a program to a source. It trusts nothing that the guest was told, and asks the
 //! authority again for every call, just before it is sent.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::{
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
 
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -9,7 +12,7 @@ use tokio::time::Instant;
 
 use super::{Authority, CallRecord, enforce, outcome::LONGEST_KEPT, quota::Quota, timeline::Sample};
 use crate::{
-    catalog,
+    catalog, document,
     egress::{Allowance, Held},
     limits::Limits,
     source::{Call, CallError, Caller, Code, Content, Form, Reply},
@@ -17,6 +20,7 @@ use crate::{
     text::{clip, one_line},
 };
 
+const MOST_ARGUMENT_VALUES: usize = 100_000;
 const LONGEST_ERROR_BODY: usize = 16 << 10;
 const QUOTED_ERROR_CHARS: usize = 600;
 
@@ -37,6 +41,8 @@ struct Ledger {
     writes: u64,
     open_writes: usize,
     closed: bool,
+    /// Spent on the run's behalf, in checking arguments and cutting replies.
+    cpu: Duration,
 }
 
 /// A call that has been counted, and waits for its turn.
@@ -72,6 +78,18 @@ impl<'a> Gate<'a> {
         self.ledger().closed = true;
     }
 
+    pub fn cpu_used(&self) -> Duration {
+        self.ledger().cpu
+    }
+
+    /// Does work that counts as the run's own CPU time.
+    fn charged<T>(&self, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = work();
+        self.ledger().cpu += started.elapsed();
+        result
+    }
+
     pub fn has_open_writes(&self) -> bool {
         self.ledger().open_writes > 0
     }
@@ -81,23 +99,30 @@ impl<'a> Gate<'a> {
     }
 
     pub fn admit(&self, name: String, arguments: Vec<u8>) -> Result<Ticket, Bytes> {
-        let over = |message| Err(thrown(&name, CallError::new(Code::Limit, message)));
         let mut ledger = self.ledger();
         let most = self.limits().calls_per_run;
         let record = CallRecord::new(&self.first_view, name.clone(), &arguments, self.started.elapsed());
-        if ledger.records.len() as u64 >= most {
-            // Only the first such refusal is recorded, or the limit would bound nothing.
-            let refusal =
-                CallRecord { rule: "limit".into(), error: Some(Code::Limit), ended: Some(record.asked), ..record };
-            let is_first = ledger.records.len() as u64 == most;
-            ledger.records.extend(is_first.then_some(refusal));
-            return over(format!(
-                "a run may make {most} calls (limit calls_per_run). Use a function that lists or filters, or split the work"
-            ));
-        }
         let mut held = self.allowance.hold();
-        if let Err(error) = held.grow(arguments.len()) {
-            return over(format!("{error} (limit held_bytes). Send less at once"));
+        let excess = if ledger.records.len() as u64 >= most {
+            Some(format!(
+                "a run may make {most} calls (limit calls_per_run). Use a function that lists or filters, or split the work"
+            ))
+        } else if document::has_more_values_than(&arguments, MOST_ARGUMENT_VALUES) {
+            Some(format!("one call's arguments may hold {MOST_ARGUMENT_VALUES} values. Send them in several calls"))
+        } else {
+            held.grow(arguments.len()).err().map(|error| format!("{error} (limit held_bytes). Send less at once"))
+        };
+        if let Some(message) = excess {
+            // Past the limit on calls only the first refusal is recorded, or that limit would bound nothing.
+            if ledger.records.len() as u64 <= most {
+                ledger.records.push(CallRecord {
+                    rule: "limit".into(),
+                    error: Some(Code::Limit),
+                    ended: Some(record.asked),
+                    ..record
+                });
+            }
+            return Err(thrown(&name, CallError::new(Code::Limit, message)));
         }
         let is_write = record.is_write;
         ledger.open_writes += usize::from(is_write);
@@ -129,14 +154,21 @@ impl<'a> Gate<'a> {
             None => None,
         };
         let view = self.authority.view().await.map_err(|refusal| CallError::new(Code::Denied, refusal.to_string()))?;
-        let arguments = serde_json::from_slice(&ticket.arguments).map_err(|error| {
+        // The event loop ends such a run, but not before the calls that are ready have had their turn.
+        if self.cpu_used() > Duration::from_millis(self.limits().cpu_ms) {
+            return Err(CallError::new(Code::Limit, "the run is out of CPU time"));
+        }
+        let arguments: Value = self.charged(|| serde_json::from_slice(&ticket.arguments)).map_err(|error| {
             CallError::new(Code::InvalidArguments, format!("the arguments cannot be read: {error}"))
         })?;
+        if ticket.arguments.len() > LONGEST_KEPT {
+            self.ledger().records[ticket.record].keep_abridged(&arguments);
+        }
         if is_helper(&ticket.name) {
-            let content = help(&view, &ticket.name, &arguments)?;
+            let content = self.charged(|| help(&view, &ticket.name, &arguments))?;
             return Ok(Reply { content, headers: None, status: None, _held: self.allowance.hold() });
         }
-        let permit = enforce::permit(&view, &ticket.name, arguments).map_err(|(rule, error)| {
+        let permit = self.charged(|| enforce::permit(&view, &ticket.name, arguments)).map_err(|(rule, error)| {
             self.ledger().records[ticket.record].rule = rule;
             error
         })?;
@@ -144,8 +176,7 @@ impl<'a> Gate<'a> {
         {
             let record = &mut self.ledger().records[ticket.record];
             record.rule = permit.rule();
-            record.sent_arguments =
-                (permit.has_pins() && !record.arguments.is_empty()).then(|| permit.arguments().clone());
+            record.sent_arguments = (permit.has_pins() && !record.abridged).then(|| permit.arguments().clone());
         }
         self.quota.call().map_err(|refusal| CallError::new(Code::Limit, refusal))?;
         self.note_sending(ticket, entry.function.write)?;
@@ -162,7 +193,7 @@ impl<'a> Gate<'a> {
         let answer = view.revision.sources[entry.shelf_number].call(&call).await;
         let (status, is_success) =
             answer.as_ref().map_or_else(|error| (error.status, false), |reply| (reply.status, true));
-        let (answer, removed) = enforce::mask(&view, &permit, answer);
+        let (answer, removed) = self.charged(|| enforce::mask(&view, &permit, answer));
         let record = &mut self.ledger().records[ticket.record];
         let kept = answer.as_ref().ok().filter(|_| view.revision.keeps_replies).map(|reply| &reply.content.bytes);
         record.reply = kept.map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_KEPT)]).into_owned());

@@ -22,10 +22,11 @@ use crate::{
 const LONGEST_ERROR: usize = 8000;
 const NOTHING_RETURNED: &str = "The program returned nothing. `return` the value that you want to see.";
 
-/// Longer arguments are not kept, and nor is more of a reply.
+/// The most that is kept of a call's arguments, or of its reply.
 pub(super) const LONGEST_KEPT: usize = 8 << 10;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     Ok,
     Error,
@@ -60,8 +61,9 @@ pub struct CallRecord {
     /// Whether the tenant has such a function.
     pub exists: bool,
     pub is_write: bool,
-    /// JSON, or nothing if they were too long to keep.
+    /// JSON. Long ones are abridged or, if that is not enough, left out.
     pub arguments: Vec<u8>,
+    pub abridged: bool,
     /// As sent, where the policy pins any.
     pub sent_arguments: Option<Map<String, Value>>,
     /// Its start, if the tenant keeps replies.
@@ -85,15 +87,33 @@ pub struct CallRecord {
 impl CallRecord {
     pub(super) fn new(view: &View, name: String, arguments: &[u8], asked: Duration) -> Self {
         let entry = view.revision.index.find(&name);
-        let arguments = if arguments.len() <= LONGEST_KEPT { arguments.to_vec() } else { Vec::new() };
+        let abridged = arguments.len() > LONGEST_KEPT;
+        let arguments = if abridged { Vec::new() } else { arguments.to_vec() };
         Self {
             exists: entry.is_some(),
             is_write: entry.is_some_and(|it| it.function.write),
             name,
             arguments,
+            abridged,
             asked,
             ..Self::default()
         }
+    }
+
+    pub(super) fn keep_abridged(&mut self, arguments: &Value) {
+        fn abridged(value: &Value) -> Value {
+            match value {
+                Value::String(text) => clip(text, 200).into(),
+                Value::Array(items) => items.iter().take(5).map(abridged).collect(),
+                Value::Object(members) => {
+                    members.iter().take(100).map(|(key, it)| (key.clone(), abridged(it))).collect()
+                }
+                value => value.clone(),
+            }
+        }
+        self.arguments = Some(abridged(arguments).to_string().into_bytes())
+            .filter(|it| it.len() <= LONGEST_KEPT)
+            .unwrap_or_default();
     }
 
     /// How long the source took, if it was asked and the call ended.

@@ -5,6 +5,10 @@ use std::ops::Range;
 use bytes::Bytes;
 use serde_json::Value;
 
+use crate::document;
+
+/// About twice what the largest default reply of ordinary records has.
+const MOST_PARSED_VALUES: usize = 1_500_000;
 /// 2^53 − 1. JavaScript rounds integers beyond it.
 const LARGEST_EXACT: &[u8] = b"9007199254740991";
 
@@ -35,7 +39,8 @@ impl Content {
 
     /// The value, if its fields can be read.
     pub fn parsed(&self) -> Option<Value> {
-        serde_json::from_slice(&self.bytes).ok().filter(|_| self.form == Form::Json)
+        let is_readable = self.form == Form::Json && !document::has_more_values_than(&self.bytes, MOST_PARSED_VALUES);
+        is_readable.then(|| serde_json::from_slice(&self.bytes).ok())?
     }
 
     pub fn text(text: String) -> Self {

@@ -11,6 +11,7 @@ use uuid::Uuid;
 use super::{Store, TenantStore};
 use crate::{
     audit::{self, Entry, NewEntry},
+    run::Kind,
     text::clip,
 };
 
@@ -24,7 +25,8 @@ pub struct AuditFilter {
     pub kind: Option<AuditKind>,
     pub subject: Option<String>,
     pub client: Option<String>,
-    pub outcome: Option<String>,
+    #[param(inline)]
+    pub outcome: Option<Kind>,
     /// Runs that called this function, by what follows `codemode.`.
     pub function: Option<String>,
     /// Runs in which something was, or nothing was, refused.
@@ -100,19 +102,19 @@ impl TenantStore {
             "SELECT id, action, subject, client, outcome, duration_ms, tokens, calls, refusals, ",
         );
         query.push(if with_detail { "detail" } else { "NULL::text AS detail" }).push(" FROM audit");
+        let since = filter.since.map_or(Uuid::nil(), audit::first_id_at);
+        let until = [before, filter.until.map(audit::first_id_at)].into_iter().flatten().min().unwrap_or(Uuid::max());
         if let Some(function) = &filter.function {
-            query
-                .push(" JOIN audit_functions USING (tenant, id) WHERE function = ")
-                .push_bind(indexable(function))
-                .push(" AND");
+            // Postgres does not carry a range across a join, so both sides get it.
+            query.push(" JOIN audit_functions f USING (tenant, id) WHERE function = ").push_bind(indexable(function));
+            query.push(" AND f.id < ").push_bind(until).push(" AND f.id >= ").push_bind(since).push(" AND");
         } else {
             query.push(" WHERE");
         }
-        let until = [before, filter.until.map(audit::first_id_at)].into_iter().flatten().min().unwrap_or(Uuid::max());
         query.push(" tenant = ").push_bind(self.id.as_str()).push(" AND id < ").push_bind(until);
-        query.push(" AND id >= ").push_bind(filter.since.map_or(Uuid::nil(), audit::first_id_at));
-        for (column, wanted) in [("subject", &filter.subject), ("client", &filter.client), ("outcome", &filter.outcome)]
-        {
+        query.push(" AND id >= ").push_bind(since);
+        let outcome = filter.outcome.map(|it| it.name().to_owned());
+        for (column, wanted) in [("subject", &filter.subject), ("client", &filter.client), ("outcome", &outcome)] {
             wanted
                 .iter()
                 .for_each(|wanted| _ = query.push(format_args!(" AND {column} = ")).push_bind(indexable(wanted)));

@@ -41,7 +41,10 @@ impl TenantFile {
 
     /// Puts the file's name, and the line of the place that the error names, in front of it.
     pub fn locate(&self, error: anyhow::Error) -> anyhow::Error {
-        let line = error.downcast_ref::<Misplaced>().and_then(|fault| document::line_of(&self.text, &fault.place));
+        let line = error
+            .downcast_ref::<Misplaced>()
+            .filter(|fault| !fault.place.is_empty())
+            .and_then(|fault| document::line_of(&self.text, &fault.place));
         anyhow!("{}{}: {error:#}", self.path.display(), line.map_or(String::new(), |line| format!(":{line}")))
     }
 }

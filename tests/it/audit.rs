@@ -160,3 +160,15 @@ async fn entries_are_kept_for_as_long_as_their_tenant_says() {
     );
     assert_eq!(errand.operate("GET /tenants/globex/audit", Value::Null).await["items"].as_array().unwrap().len(), 1);
 }
+
+#[tokio::test]
+async fn long_arguments_are_abridged_and_still_lose_their_secrets() {
+    let (errand, user) = Errand::acme(json!({})).await;
+    user.value("const it = 'hunter2-hunter2'; await codemode.save({ note: 'x'.repeat(9000), lines: [{ amount: 1, password: it }] })").await;
+    let run = last_run(&errand).await;
+    assert_eq!(
+        (&run["detail"]["calls"][0]["abridged"], &run["detail"]["calls"][0]["arguments"]["lines"][0]["amount"]),
+        (&json!(true), &json!(1))
+    );
+    assert!(!run.to_string().contains("hunter2"), "{run}");
+}

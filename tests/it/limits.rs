@@ -155,3 +155,20 @@ async fn concurrent_runs_are_per_tenant() {
         errand.upstream.join();
     });
 }
+
+#[tokio::test]
+async fn values_in_one_calls_arguments() {
+    let (_errand, user) = limited(json!({})).await;
+    let save = |count: u32| format!("save({{ lines: Array({count}).fill({{ amount: 1 }}), note: ',['.repeat(2e5) }})");
+    assert_eq!(user.value(&format!("await codemode.{}", save(49_999))).await, json!({}));
+    assert_has(user.thrown(&save(50_000)).await["message"].as_str().unwrap(), "may hold 100000 values");
+}
+
+#[tokio::test]
+async fn the_gates_work_counts_as_the_runs_cpu_time() {
+    let grants = json!([{ "functions": ["api.reply"], "hide": ["salary"] }]);
+    let (_errand, user) =
+        Errand::acme(json!({ "limits": { "cpu_ms": 500 }, "roles": { "all": { "grants": grants } } })).await;
+    let program = "const x = 'a_'.repeat(1e5); for (;;) await codemode.reply({ x }).catch(() => {})";
+    assert_has(user.error(program).await, "limit cpu_ms");
+}

@@ -11,6 +11,7 @@ mod endpoint;
 mod failures;
 mod guest;
 mod identity;
+mod leaks;
 mod limits;
 mod mcp_sources;
 mod openapi;

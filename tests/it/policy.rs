@@ -433,14 +433,14 @@ async fn a_reply_that_is_not_json_is_withheld_under_any_mask_or_row_rule() {
 }
 
 #[tokio::test]
-async fn an_error_body_is_masked_and_withheld_if_it_mentions_a_hidden_field() {
+async fn an_error_body_is_withheld_if_it_mentions_a_hidden_field() {
     let hr = Hr::granting(json!({ "a": [all(json!({ "hide": ["salary"] }))] })).await;
-    hr.answers_json(409, json!({ "message": "Try later", "current": { "name": "Cy", "salary": 82_002 } }));
-    let thrown = hr.thrown("update_worker()").await;
-    assert_eq!(thrown["body"], json!({ "message": "Try later", "current": { "name": "Cy" } }));
-    assert_lacks(thrown, "82002");
+    let harmless = json!({ "message": "Try later", "current": { "name": "Cy" } });
+    hr.answers_json(409, harmless.clone());
+    assert_eq!(hr.thrown("update_worker()").await["body"], harmless);
 
     for (kind, body) in [
+        ("application/json", r#"{"message":"82002 is too high","current":{"salary":82002}}"#),
         ("application/json", r#"{"message":"Salary 82002 is above the band"}"#),
         ("application/json", r#"{"errors":[{"field":"salary","value":82002}]}"#),
         ("text/plain", "salary 82002 is above the band"),

@@ -65,3 +65,22 @@ fn a_variables_value_stays_text_in_a_file_as_people_save_it() {
         .unwrap();
     assert_eq!(spec.sources["a"].description.as_deref(), Some("x\nflat: ${TEXT} default ${KEPT}"));
 }
+
+#[tokio::test]
+async fn what_is_probably_a_slip_is_refused_or_warned_of() {
+    let errand = Errand::start().await;
+    let grant = |grant| json!({ "roles": { "all": { "grants": [grant] } } });
+    // Only `echo` has a schema.
+    assert_has(
+        errand.apply("acme", grant(json!({ "functions": ["api.*"], "hide": ["valeu"] }))).await.unwrap_err(),
+        "Did you mean `value`?",
+    );
+    for (changes, warning) in [
+        (grant(json!({ "functions": ["api.*"], "hide": ["salary"] })), "no schema has the field `salary`"),
+        (grant(json!({ "functions": ["api.save"] })), "not granted without `write: true`: api.save"),
+        (json!({ "sources": { "api": { "base_url": "http://127.0.0.2" } } }), "127.0.0.2 is a private address"),
+    ] {
+        let file = errand.write("tenant.json", merged(errand.tenant_file("acme"), changes).to_string());
+        assert_has(errand.app.ops.apply_file(&file, &[]).await.unwrap().1.warnings.join("\n"), warning);
+    }
+}

@@ -3,7 +3,11 @@
 use std::{cell::RefCell, ffi::CString as NulTerminated};
 
 use errand_program::{Program, excerpt, prepare};
-use javy::quickjs::{CString, Ctx, Error, Exception, Object, Result, TypedArray, Value, Coerced, Function, function::{Func, Opt}, qjs};
+use javy::quickjs::{
+    CString, Coerced, Ctx, Error, Exception, Function, Object, Result, TypedArray, Value,
+    function::{Func, Opt},
+    qjs,
+};
 
 use crate::imports;
 
@@ -32,7 +36,9 @@ pub fn host<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
     host.set("sort", Func::from(sort))?;
     // V8 and this library both descend from fdlibm, so they agree to the last digit where the C library does not.
     let math = Object::new(ctx.clone())?;
-    let functions: [(_, fn(f64) -> f64); 5] = [("log", libm::log), ("log2", libm::log2), ("exp", libm::exp), ("sin", libm::sin), ("cos", libm::cos)];
+    type Unary = fn(f64) -> f64;
+    let functions: [(_, Unary); 5] =
+        [("log", libm::log), ("log2", libm::log2), ("exp", libm::exp), ("sin", libm::sin), ("cos", libm::cos)];
     for (name, function) in functions {
         math.set(name, Func::from(move |x: Opt<Coerced<f64>>| function(x.0.map_or(f64::NAN, |x| x.0))))?;
     }

@@ -80,7 +80,11 @@ impl<E, F: FnMut(Item, Item) -> Result<bool, E>> Sorter<F> {
             (near, far) = (far, far * 2 + 1);
         }
         let far = far.min(reach);
-        if rightwards { bisect(hint + near + 1, hint + far, goes_before) } else { bisect(hint + 1 - far, hint - near, goes_before) }
+        if rightwards {
+            bisect(hint + near + 1, hint + far, goes_before)
+        } else {
+            bisect(hint + 1 - far, hint - near, goes_before)
+        }
     }
 
     fn merge_runs(&mut self, items: &mut [Item], runs: &mut Vec<usize>, first: usize) -> Result<(), E> {
@@ -123,11 +127,12 @@ impl<E, F: FnMut(Item, Item) -> Result<bool, E>> Sorter<F> {
             wins = [WINS_TO_GALLOP; 2];
             while wins[0].max(wins[1]) >= WINS_TO_GALLOP {
                 self.wins_needed = (self.wins_needed - 1).max(1);
-                for side in 0..2 {
+                for (side, won) in wins.iter_mut().enumerate() {
                     let run = out.runs[side];
-                    let before = self.gallop(out.head(1 - side), run, if forwards { 0 } else { run.len() - 1 }, side == 0)?;
-                    wins[side] = if forwards { before } else { run.len() - before };
-                    out.take(side, wins[side]);
+                    let before =
+                        self.gallop(out.head(1 - side), run, if forwards { 0 } else { run.len() - 1 }, side == 0)?;
+                    *won = if forwards { before } else { run.len() - before };
+                    out.take(side, *won);
                     if !is_over(&out) {
                         out.take(1 - side, 1);
                     }
@@ -169,7 +174,11 @@ impl Merged<'_> {
 }
 
 /// The first place in `low..high` for which `goes_before` is false.
-fn bisect<E>(mut low: usize, mut high: usize, mut goes_before: impl FnMut(usize) -> Result<bool, E>) -> Result<usize, E> {
+fn bisect<E>(
+    mut low: usize,
+    mut high: usize,
+    mut goes_before: impl FnMut(usize) -> Result<bool, E>,
+) -> Result<usize, E> {
     while low < high {
         let middle = low + (high - low) / 2;
         if goes_before(middle)? { low = middle + 1 } else { high = middle }

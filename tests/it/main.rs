@@ -11,7 +11,6 @@ mod endpoint;
 mod failures;
 mod guest;
 mod identity;
-mod leaks;
 mod limits;
 mod mcp_sources;
 mod openapi;

@@ -1,6 +1,7 @@
 //! The one reader of YAML and JSON files, and the way from a place in a document back to its line.
 
 mod loose;
+mod strict;
 
 use std::fmt;
 
@@ -96,7 +97,7 @@ impl<T, E: Into<anyhow::Error>> At<T> for Result<T, E> {
 }
 
 pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
+    serde_path_to_error::deserialize(strict::Strict(value)).map_err(|error| {
         let place = error.path().to_string().trim_start_matches('.').to_owned();
         Misplaced { place, message: error.inner().to_string() }.into()
     })

@@ -9,10 +9,7 @@ use axum::{
 };
 use http::{HeaderValue, Method, StatusCode, header, request::Parts};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use utoipa::{
-    IntoParams, PartialSchema, ToSchema,
-    openapi::{RefOr, Schema},
-};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     auth::bearer,
@@ -156,7 +153,7 @@ impl<S: Send + Sync, A: DeserializeOwned + IntoParams, B: DeserializeOwned + Int
 /// A JSON body, whose faults are given with their place.
 pub struct Body<T>(pub T);
 
-impl<S: Send + Sync, T: DeserializeOwned + PartialSchema> FromRequest<S> for Body<T> {
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
@@ -164,13 +161,10 @@ impl<S: Send + Sync, T: DeserializeOwned + PartialSchema> FromRequest<S> for Bod
         let bytes = bytes.map_err(|_| {
             Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("a body may have at most {LARGEST_DOCUMENT} bytes"))
         })?;
-        let value: serde_json::Value = serde_json::from_str(document::text(&bytes)?)
-            .map_err(|error| Problem::new(StatusCode::BAD_REQUEST, format!("the body is not JSON: {error}")))?;
-        // serde reads an array as a struct's fields in order, so `[]` would reset them all.
-        if value.is_array() && !matches!(T::schema(), RefOr::T(Schema::Array(_))) {
-            return Err(Problem::new(StatusCode::UNPROCESSABLE_ENTITY, "the body must be an object, not an array"));
-        }
-        Ok(Self(document::typed(value)?))
+        let value = serde_json::from_str(document::text(&bytes)?);
+        Ok(Self(document::typed(
+            value.map_err(|error| Problem::new(StatusCode::BAD_REQUEST, format!("the body is not JSON: {error}")))?,
+        )?))
     }
 }
 

@@ -99,6 +99,9 @@ impl TenantOps {
         if draft.spec.tenant.replace(id.clone()).is_some_and(|named| named != *id) {
             return Err(anyhow!("this is the tenant `{id}`")).at("tenant")?;
         }
+        if let Some(name) = draft.documents.keys().find(|name| !draft.spec.sources.contains_key(*name)) {
+            return Err(anyhow!("the spec has no source `{name}`")).at("documents")?;
+        }
         self.ops.registry.ceilings.admit(&draft.spec.limits)?;
         draft.secrets.extend(draft.spec.take_secrets());
         let old = &current.definition;

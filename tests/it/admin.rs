@@ -93,6 +93,10 @@ async fn changes_are_revisions_with_etags_history_and_rollback() {
     assert_eq!((invalid.status, &invalid.body["place"]), (422, &json!("roles.b.grants[0].hide[0]")));
     assert_eq!(put("PUT /tenants/acme/deny?dry_run=true", "*", json!([])).await.body["revision"], 2);
     assert_eq!(put("PUT /tenants/acme/texts", "*", json!([])).await.status, 422);
+    let listed = put("PUT /tenants/acme/roles", "*", json!({ "b": { "members": [["hr"]], "grants": [] } })).await;
+    assert_eq!((listed.status, &listed.body["place"]), (422, &json!("b.members")));
+    let stray = put("PUT /tenants/acme", "*", json!({ "spec": {}, "documents": { "typo": {} } })).await;
+    assert_eq!((stray.status, &stray.body["place"]), (422, &json!("documents")));
     assert_eq!(put("PUT /tenants/acme/deny?dryrun=true", "*", json!([])).await.status, 400);
     assert_eq!(user.value("'echo' in codemode").await, false);
 

@@ -46,7 +46,7 @@ CREATE TABLE audit (
 CREATE INDEX ON audit (tenant, subject, id);
 CREATE INDEX ON audit (tenant, client, id) WHERE client IS NOT NULL;
 CREATE INDEX ON audit (tenant, outcome, id) WHERE outcome <> 'ok';
-CREATE INDEX ON audit (tenant, id) WHERE refusals > 0;
+CREATE INDEX ON audit (tenant, id, outcome) WHERE refusals > 0;
 CREATE INDEX ON audit (tenant, id) WHERE action IS NOT NULL;
 
 -- The default compression would cost more CPU than the run that it records.

@@ -20,6 +20,9 @@ use imports::EventKind;
 /// touches, and so copies, every page of the snapshot.
 const FIRST_COLLECTION_BYTES: usize = 6 << 20;
 
+/// Left free in the snapshot, because growing the memory costs the host two `mprotect` calls for each run that does.
+const SPARE_HEAP_BYTES: usize = 1 << 20;
+
 struct Guest {
     runtime: Runtime,
     /// The exports of `main.js`.
@@ -49,6 +52,7 @@ extern "C" fn initialize() {
         },
     )));
     GUEST.with(|guest| guest.set(Guest { runtime, handlers }).ok());
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(SPARE_HEAP_BYTES)));
 }
 
 fn load_prelude<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {

@@ -41,7 +41,7 @@ pub fn parse(text: &str, repeats: Repeats) -> Result<Value> {
 }
 
 /// What pasting does to a file, which a parser's message does not name and an editor may not show.
-fn likely_cause(text: &str) -> Option<String> {
+pub fn likely_cause(text: &str) -> Option<String> {
     text.lines().zip(1..).find_map(|(line, number)| {
         let cause = match line.trim_start_matches(' ') {
             line if line.starts_with('\u{a0}') || line.contains(":\u{a0}") => "a no-break space: use a plain one",

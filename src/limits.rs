@@ -9,6 +9,12 @@ use crate::text::did_you_mean;
 /// Limits by name, as a tenant or an operator writes them.
 pub type Settings = BTreeMap<String, u64>;
 
+/// One of them, from a command line.
+pub fn setting(text: &str) -> Result<(String, u64)> {
+    let Some((name, number)) = text.split_once('=') else { bail!("expected LIMIT=N") };
+    Ok((name.to_owned(), number.parse()?))
+}
+
 macro_rules! limits {
     ($($(#[$doc:meta])* $name:ident: $floor:expr, $default:expr, $ceiling:expr;)*) => {
         #[derive(Clone, Debug, PartialEq)]

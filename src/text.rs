@@ -71,6 +71,7 @@ pub fn summary_and_rest(summary: &str, description: &str) -> (String, String) {
 }
 
 /// In o200k_base, whose tables are loaded on first use and take about 50 MB.
+#[cfg(feature = "cli")]
 pub fn count_tokens(text: &str) -> u64 {
     tiktoken_rs::o200k_base_singleton().encode_ordinary(text).len() as u64
 }

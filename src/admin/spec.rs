@@ -11,14 +11,13 @@ use utoipa::ToSchema;
 
 use super::http::{Acting, Answer, Body, DryRun, Page, Paging, Path, Query, tagged};
 use crate::{
-    audit::AuditSpec,
     auth::{ClientSpec, IssuerSpec, LoginSpec},
     describe::Texts,
     ops::{self, Draft, Error, Manner, Report, TenantOps},
     policy::{MembersSpec, RoleSpec},
     source::{Secrets, SourceSpec},
     store::RevisionSummary,
-    tenant::{ApprovalsSpec, TenantSpec},
+    tenant::{ApprovalsSpec, AuditSpec, TenantSpec},
 };
 
 type Named = Path<(String, String)>;

@@ -4,7 +4,7 @@ mod redact;
 mod tally;
 mod writer;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use uuid::Uuid;
 
 use redact::Redactor;
 pub use tally::Tally;
-pub use writer::{Audit, Pass};
+pub use writer::Audit;
 
 use crate::{
     is_default,
@@ -23,25 +23,6 @@ use crate::{
     source::{Code, Fate},
     tenant::TenantId,
 };
-
-/// A tenant's settings.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct AuditSpec {
-    /// By default, 90.
-    #[serde(skip_serializing_if = "is_default")]
-    #[schema(value_type = Option<u16>, minimum = 1, maximum = 65535)]
-    pub retention_days: Option<std::num::NonZeroU16>,
-    /// Also keeps the start of each reply, as the program got it.
-    #[serde(skip_serializing_if = "is_default")]
-    pub keep_replies: bool,
-}
-
-impl AuditSpec {
-    pub fn retention(&self) -> Duration {
-        Duration::from_secs(86_400 * u64::from(self.retention_days.map_or(90, |days| days.get())))
-    }
-}
 
 /// A run or a change.
 #[derive(Clone, Debug, Serialize, ToSchema)]

@@ -103,14 +103,18 @@ impl KeyCache {
             (Err(_), None) => remote.last_attempt.lock().await,
         };
         if self.clock.since(*last_attempt) >= LEAST_BETWEEN_FETCHES {
-            let fetched = tokio::time::timeout(FETCH_TIMEOUT, self.fetch(location)).await;
+            let fetched = self.probe(location).await;
             *last_attempt = self.clock.now();
-            match fetched.context("no answer in time").flatten() {
+            match fetched {
                 Ok(keys) => *remote.keys.write().expect("no holder panics") = (keys, *last_attempt),
                 Err(error) => tracing::warn!("cannot refresh an issuer's keys: {error:#}"),
             }
         }
         younger_than(USABLE_FOR)
+    }
+
+    pub async fn probe(&self, location: &Location) -> Result<KeySet> {
+        tokio::time::timeout(FETCH_TIMEOUT, self.fetch(location)).await.context("no answer in time").flatten()
     }
 
     async fn fetch(&self, location: &Location) -> Result<KeySet> {

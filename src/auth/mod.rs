@@ -5,6 +5,8 @@ mod client;
 mod clients;
 mod keys;
 mod login;
+#[cfg(feature = "cli")]
+mod provider;
 mod signer;
 mod spec;
 
@@ -17,7 +19,9 @@ pub use client::{Authorization, OAuthClient, TokenError, Tokens, challenge_of};
 pub use clients::{CONSOLE_ISSUER, ClientSpec, DYNAMIC_PREFIX, SERVICE_ISSUER, check_redirect_uri};
 pub use keys::{KeyCache, check_trusted_transport, is_loopback, metadata_urls};
 use keys::{KeySet, Location};
-pub use login::{Login, LoginSpec, Provider, Providers};
+pub use login::{Login, LoginSpec};
+#[cfg(feature = "cli")]
+pub use provider::{Provider, Providers};
 pub use signer::{Signer, SigningKey, UPSTREAM_USE};
 pub use spec::{IssuerSpec, TenantClaim};
 
@@ -66,6 +70,16 @@ impl Issuers {
         let issuers =
             specs.iter().enumerate().map(|(number, spec)| Issuer::new(spec).at(format_args!("issuers[{number}]")));
         issuers.collect::<Result<_>>().map(Self)
+    }
+
+    /// Fetches each issuer's keys now.
+    pub async fn probe(&self, cache: &KeyCache) -> Result<()> {
+        for issuer in &self.0 {
+            if let Keys::Remote(location) = &issuer.keys {
+                cache.probe(location).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Verifies a user's token.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use index::{Entry, FunctionId, HELPERS, Index, Shelf, identifier};
 pub use json_schema::{Converter, follow};
 pub use schema::{Access, Extra, Kind, NamedType, Notes, Object, Property, Schema, TypeId, Types};
-pub use validate::{Mismatch, Unknowns};
+pub use validate::Unknowns;
 
 /// The functions of one source.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

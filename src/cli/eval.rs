@@ -31,6 +31,7 @@ pub struct Eval {
 #[derive(Subcommand)]
 enum Command {
     /// Run each case's own program, and compare the answers. It needs no model
+    #[command(after_help = "Example:\n  errand eval check --case 'launch-*'")]
     Check,
     /// Have models and clients do the cases, and score them
     #[command(after_help = "Example:\n  errand eval run --only 'claude-code/*' --max-usd 20 --baseline baseline.json")]

@@ -10,19 +10,18 @@ use anyhow::{Context, Result, ensure};
 use rmcp::ServiceExt;
 use serde_json::json;
 
-use super::sources::{Local, Purpose, Sources};
+use super::{progress, say, sources::Sources};
 use crate::{
-    clock::Clock,
     describe, document,
+    local::{self, Purpose},
     mcp::LocalTools,
-    run::{Job, Manner, Runner},
-    sandbox::{self, Sandbox},
+    run::{Job, Manner},
     tenant::NESTED,
 };
 
 const RUNS_AT_ONCE: u32 = 32;
 
-pub async fn run(sources: &Sources, program: &Path, dry_run: bool) -> Result<ExitCode> {
+pub async fn run(sources: &Sources, program: &Path, dry_run: bool, as_json: bool) -> Result<ExitCode> {
     let read = || {
         let input: Box<dyn Read> =
             if program == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(program)?) };
@@ -30,56 +29,56 @@ pub async fn run(sources: &Sources, program: &Path, dry_run: bool) -> Result<Exi
         input.take(document::LARGEST_DOCUMENT as u64 + 1).read_to_end(&mut bytes)?;
         document::text(&bytes).map(str::to_owned)
     };
-    run_text(sources, &read().with_context(|| format!("cannot read {}", program.display()))?, dry_run).await
+    run_text(sources, &read().with_context(|| format!("cannot read {}", program.display()))?, dry_run, as_json).await
 }
 
 pub async fn infer(sources: &Sources, function: &str, arguments: &str) -> Result<ExitCode> {
     let arguments = serde_json::from_str(arguments).context("the arguments are not JSON")?;
-    run_text(sources, &describe::inference_program(function, &arguments), false).await
+    run_text(sources, &describe::inference_program(function, &arguments), false, false).await
 }
 
 pub async fn types(sources: &Sources) -> Result<()> {
-    Ok(write!(io::stdout(), "{}", sources.open(Purpose::Show).await?.view.offer.declaration_file())?)
+    Ok(write!(io::stdout(), "{}", sources.open(Purpose::Show, false).await?.0.offer.declaration_file())?)
 }
 
 pub async fn search(sources: &Sources, query: &str, as_json: bool) -> Result<()> {
-    let offer = sources.open(Purpose::Show).await?.view.offer;
+    let offer = sources.open(Purpose::Show, false).await?.0.offer;
     let text =
         if as_json { offer.search_json(query).to_string() } else { offer.search_text(query, &Default::default()) };
     Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
 }
 
-/// The guest is compiled while the sources are read.
-async fn open(sources: &Sources, purpose: Purpose, slots: u32) -> Result<(Local, Runner)> {
-    let sandbox = tokio::task::spawn_blocking(move || Sandbox::new(&sandbox::Settings { slots, fuel: None }));
-    Ok((sources.open(purpose).await?, Runner::new(sandbox.await??, Clock::default())))
-}
-
 pub async fn stdio(sources: &Sources, termination: impl Future<Output = ()>) -> Result<()> {
     ensure!(std::env::var_os(NESTED).is_none(), "Errand does not serve as one of its own sources");
     let serve = async {
-        let (Local { view, user }, runner) = open(sources, Purpose::Call, RUNS_AT_ONCE).await?;
-        LocalTools::new(view, user, runner).serve(rmcp::transport::stdio()).await?.waiting().await?;
+        let runner = local::runner(RUNS_AT_ONCE);
+        let (view, user) = sources.open(Purpose::Call, true).await?;
+        LocalTools::new(view, user, runner.await?).serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(())
     };
     tokio::select! { served = serve => served, () = termination => Ok(()) }
 }
 
-async fn run_text(sources: &Sources, text: &str, dry_run: bool) -> Result<ExitCode> {
-    let (local, runner) = open(sources, if dry_run { Purpose::DryRun } else { Purpose::Call }, 1).await?;
-    let job = Job::new(&local.view, local.user, text, Manner { dry_run, ..Manner::default() });
-    let outcome = runner.run(job, std::future::pending(), drop).await;
-    if outcome.is_error {
-        eprintln!("{}", outcome.text)
+async fn run_text(sources: &Sources, text: &str, dry_run: bool, as_json: bool) -> Result<ExitCode> {
+    let runner = local::runner(1);
+    let (view, user) = sources.open(if dry_run { Purpose::DryRun } else { Purpose::Call }, false).await?;
+    let runner = progress("Compiling the sandbox", runner).await?;
+    let job = Job::new(&view, user, text, Manner { dry_run, ..Manner::default() });
+    let outcome = progress("Running", runner.run(job, std::future::pending(), drop)).await;
+    let status = if outcome.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+    if as_json {
+        let notes: Vec<_> = outcome.further_blocks().collect();
+        writeln!(io::stdout(), "{}", json!({ "is_error": outcome.is_error, "text": outcome.text, "notes": notes }))?;
     } else {
-        writeln!(io::stdout(), "{}", outcome.text)?
+        let mut out: Box<dyn Write> = if outcome.is_error { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+        writeln!(out, "{}", outcome.text)?;
+        outcome.further_blocks().for_each(say);
     }
-    outcome.further_blocks().for_each(|block| eprintln!("{block}"));
-    Ok(if outcome.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(status)
 }
 
 pub async fn functions(sources: &Sources, as_json: bool) -> Result<()> {
-    let view = sources.open(Purpose::Show).await?.view;
+    let view = sources.open(Purpose::Show, false).await?.0;
     let rows = view.offer.entries().map(|entry| {
         let operation = view.revision.sources[entry.shelf_number].import.routes[entry.number].operation();
         (entry, operation.map(|it| &it.method), operation.map(|it| &it.path))

@@ -1,14 +1,23 @@
 //! The command line.
 
+mod doctor;
 mod eval;
 mod local;
 mod remote;
 mod sources;
 
-use std::{io, net::SocketAddr, path::PathBuf, process::ExitCode};
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    net::SocketAddr,
+    path::PathBuf,
+    process::ExitCode,
+    time::Duration,
+};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressFinish};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
@@ -25,7 +34,7 @@ use crate::{
 
 /// A Code Mode MCP server: agents send JavaScript, and the host enforces each user's permissions
 #[derive(Parser)]
-#[command(name = "errand", version)]
+#[command(name = "errand", version, after_help = "Example:\n  errand demo")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -34,6 +43,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Run the server with a sample HR backend, and print how to connect
+    #[command(after_help = "Example:\n  errand demo --listen 127.0.0.1:9000")]
     Demo {
         /// The loopback address to listen on
         #[arg(long, env = "ERRAND_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080")]
@@ -70,6 +80,7 @@ enum Command {
         remote: Remote,
     },
     /// Print a running server's tenant as a tenant file. Secrets appear by name
+    #[command(after_help = "Example:\n  errand export acme > tenant.yaml")]
     Export {
         #[arg(required_unless_present = "service")]
         tenant: Option<TenantId>,
@@ -79,6 +90,9 @@ enum Command {
         /// Print the operator's settings instead
         #[arg(long, conflicts_with_all = ["tenant", "template"])]
         service: bool,
+        /// Print JSON in place of YAML
+        #[arg(long)]
+        json: bool,
         #[command(flatten)]
         remote: Remote,
     },
@@ -90,6 +104,9 @@ enum Command {
         /// Make the reads, and list the writes without sending them
         #[arg(long)]
         dry_run: bool,
+        /// Print the result or the error, and what follows it, as JSON
+        #[arg(long)]
+        json: bool,
         #[command(flatten)]
         sources: Sources,
     },
@@ -99,10 +116,14 @@ enum Command {
         #[command(flatten)]
         sources: Sources,
     },
+    /// Check the settings, the database, the issuers and the sources, and say how to fix each
+    #[command(after_help = "Example:\n  errand doctor tenant.yaml --allow-private 10.0.0.0/8")]
+    Doctor(Box<doctor::Doctor>),
     /// Print a shell's completions
     #[command(after_help = "Example:\n  source <(errand completions bash)")]
     Completions { shell: clap_complete::Shell },
     /// Print every function's declaration, as one .d.ts file
+    #[command(after_help = "Example:\n  errand types --openapi hr.yaml > codemode.d.ts")]
     Types {
         #[command(flatten)]
         sources: Sources,
@@ -129,8 +150,10 @@ enum Command {
         sources: Sources,
     },
     /// Measure how well agents use a tenant's functions, and improve what they read
+    #[command(after_help = "Example:\n  errand eval check")]
     Eval(Box<eval::Eval>),
     /// List the functions that the sources give
+    #[command(after_help = "Example:\n  errand functions --config .mcp.json --json")]
     Functions {
         /// Print JSON
         #[arg(long)]
@@ -143,7 +166,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let filter = EnvFilter::try_from_env("ERRAND_LOG").unwrap_or_else(|_| EnvFilter::new("error,errand=info,rmcp=off"));
-    let colour = io::IsTerminal::is_terminal(&io::stderr()) && std::env::var_os("NO_COLOR").is_none();
+    let colour =
+        io::IsTerminal::is_terminal(&io::stderr()) && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
     tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(io::stderr)
@@ -165,7 +189,7 @@ pub fn main() -> ExitCode {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("Error: {error:#}");
+        say(format_args!("Error: {error:#}"));
         ExitCode::FAILURE
     })
 }
@@ -186,12 +210,13 @@ async fn execute(command: Command) -> Result<ExitCode> {
             tracing::info!("listening at {origin}");
             serving.await?;
         }
-        Command::Run { program, dry_run, sources } => return local::run(&sources, &program, dry_run).await,
+        Command::Run { program, dry_run, json, sources } => return local::run(&sources, &program, dry_run, json).await,
+        Command::Doctor(doctor) => return doctor.execute().await,
         Command::Infer { function, arguments, sources } => return local::infer(&sources, &function, &arguments).await,
         Command::Apply { file, manner, refresh, remote } => remote.apply(&file, &refresh, &manner).await?,
-        Command::Export { tenant, template, remote, .. } => {
+        Command::Export { tenant, template, json, remote, .. } => {
             let owner = tenant.map(|name| if template { name.as_template() } else { name });
-            remote.export(&owner.unwrap_or_else(TenantId::operator)).await?
+            remote.export(&owner.unwrap_or_else(TenantId::operator), json).await?
         }
         Command::Eval(eval) => return eval.execute().await,
         Command::Stdio { sources } => local::stdio(&sources, termination()?).await?,
@@ -199,13 +224,33 @@ async fn execute(command: Command) -> Result<ExitCode> {
             // The library panics on a closed pipe.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut <Arguments as clap::CommandFactory>::command(), "errand", &mut script);
-            io::Write::write_all(&mut io::stdout(), &script)?;
+            io::stdout().write_all(&script)?;
         }
         Command::Types { sources } => local::types(&sources).await?,
         Command::Search { query, json, sources } => local::search(&sources, &query.join(" "), json).await?,
         Command::Functions { json, sources } => local::functions(&sources, json).await?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// For people. Unlike `eprintln!`, it does not panic on a closed pipe.
+pub fn say(message: impl Display) {
+    writeln!(io::stderr(), "{message}").ok();
+}
+
+pub fn warn(message: impl Display) {
+    say(format_args!("warning: {message}"));
+}
+
+/// Shows a spinner, on a terminal only, once the work has taken long enough to wonder about.
+async fn progress<T>(message: &'static str, work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    if let Ok(result) = tokio::time::timeout(Duration::from_millis(500), &mut work).await {
+        return result;
+    }
+    let spinner = ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    work.await
 }
 
 /// Ends at the first SIGINT or SIGTERM. A second one ends the process at once.

@@ -8,6 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::{progress, warn};
 use crate::{
     admin::{self, Problem},
     audit::RunDetail,
@@ -42,6 +43,9 @@ pub struct Manner {
     /// Leave tenants whose policy does not fit a template's new revision on the one that they have
     #[arg(long)]
     hold_back: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
 }
 
 fn route_of(owner: &TenantId) -> String {
@@ -118,27 +122,30 @@ impl Remote {
                 let document = file.folder().join(location);
                 // An exported file names a document that may not be on this machine.
                 if !document.exists() {
-                    eprintln!(
-                        "warning: {} is not here, so source `{name}` keeps the catalog that the server has",
+                    warn(format_args!(
+                        "{} is not here, so source `{name}` keeps the catalog that the server has",
                         document.display()
-                    );
+                    ));
                     continue;
                 }
                 let load = async {
                     bundle::Loader { egress: &self.egress()?, headers: None }.load(&bundle::locate(&document)?).await
                 };
                 let (document, unread) = load.await.at(format_args!("sources.{name}.openapi"))?;
-                unread.iter().for_each(|warning| eprintln!("warning: source `{name}`: {warning}"));
+                unread.iter().for_each(|warning| warn(format_args!("source `{name}`: {warning}")));
                 documents.insert(name, document);
             }
             let secrets: BTreeMap<_, _> = secrets.iter().map(|(name, value)| (name, value.expose_secret())).collect();
             let body = json!({ "spec": spec, "secrets": secrets, "documents": documents, "refresh": refresh });
             Ok(serde_json::from_value(self.send(Method::PUT, &route, Some(&body)).await?)?)
         };
-        let report: Report = applied
+        let report: Report = progress("Applying", applied)
             .await
             .map_err(|error: anyhow::Error| if error.is::<Misplaced>() { file.locate(error) } else { error })?;
-        report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        if manner.json {
+            return Ok(writeln!(std::io::stdout(), "{}", json!(report))?);
+        }
+        report.warnings.iter().for_each(warn);
         let end = if dry_run {
             "This was a dry run: nothing was saved.".to_owned()
         } else {
@@ -160,9 +167,10 @@ impl Remote {
         serde_json::from_str(&run["detail"].take().to_string()).context("that is not a run")
     }
 
-    pub async fn export(&self, tenant: &TenantId) -> Result<()> {
-        let yaml = serde_saphyr::to_string(&self.send(Method::GET, &route_of(tenant), None).await?)?;
+    pub async fn export(&self, tenant: &TenantId, as_json: bool) -> Result<()> {
+        let spec = self.send(Method::GET, &route_of(tenant), None).await?;
+        let text = if as_json { format!("{spec:#}\n") } else { serde_saphyr::to_string(&spec)? };
         // What is text here must not read as a variable when the file is applied.
-        Ok(write!(std::io::stdout(), "{}", yaml.replace("${", "$${"))?)
+        Ok(write!(std::io::stdout(), "{}", text.replace("${", "$${"))?)
     }
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     accounts::{LiveAuthority, Realm},
     auth::CONSOLE_ISSUER,
-    ledger::{Ask, Served},
+    ledger::Served,
     oauth::Fields,
     ops::{self, Error},
     pages::{
@@ -22,6 +22,7 @@ use crate::{
     },
     principal::Principal,
     run::Manner,
+    tools::Ask,
 };
 
 const EXAMPLE: &str = "return await codemode.search(\"people\");";

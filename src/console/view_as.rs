@@ -31,7 +31,7 @@ async fn seen(at: &At, query: &Fields, subject: &str) -> ops::Result<Markup> {
     let Some(view) = at.tenant.view_of(&tenant, &user).await? else {
         return Ok(html! { p.empty { "This user holds no role, so their agent gets nothing." } });
     };
-    let tools = crate::mcp::tools(&view);
+    let tools = crate::tools::list(&view);
     let text = tools.first().and_then(|it| it.description.as_deref()).unwrap_or_default();
     let cut = text
         .char_indices()

@@ -5,7 +5,7 @@ pub mod hr;
 mod instructions;
 mod login;
 
-use std::{net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{io::Write, net::SocketAddr, path::PathBuf, sync::Arc};
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
@@ -94,7 +94,7 @@ pub async fn serve(
     let mut server = Server::prepare(settings, Clock::default()).await?;
     let demo = install(&mut server, admin_token).await?;
     let serving = server.listen(shutdown).await?;
-    println!("{}", if as_json { serde_json::to_string(&demo)? } else { instructions::text(&demo) });
+    writeln!(std::io::stdout(), "{}", if as_json { serde_json::to_string(&demo)? } else { instructions::text(&demo) })?;
     serving.await
 }
 

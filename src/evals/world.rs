@@ -16,13 +16,12 @@ use super::{
 };
 use crate::{
     clock::Clock,
-    ledger::Ask,
-    mcp,
     policy::Approver,
     principal::Principal,
     run::{Authority, CallRecord, Job, Kind, Manner, Outcome, Refusal, Runner, Unrecorded, is_helper},
     source::{Code, StandIn, Wallet},
     tenant::{Standing, TenantSpec, View},
+    tools::{self, Ask},
 };
 
 /// How functions are offered.
@@ -163,7 +162,7 @@ impl World {
     }
 
     pub fn tools(&self) -> Vec<Tool> {
-        if self.way == Way::Code { mcp::tools(&self.view) } else { direct::tools(&self.view) }
+        if self.way == Way::Code { tools::list(&self.view) } else { direct::tools(&self.view) }
     }
 
     pub fn exchanges(&self) -> Vec<Exchange> {
@@ -173,15 +172,13 @@ impl World {
     pub async fn call(self: &Arc<Self>, tool: &str, arguments: Value) -> Result<Exchange> {
         let _turn = self.turn.lock().await;
         let given: JsonObject = arguments.as_object().cloned().unwrap_or_default();
-        let exchange = match (self.way, tool) {
-            (Way::Direct, _) => self.run(direct::program(&self.view, tool, &given), Manner::default()).await?,
-            (_, "search") => Exchange::saying(mcp::search(&self.view, Some(&given))),
-            (_, "code" | mcp::READ_TOOL) => match mcp::ask(given, tool == mcp::READ_TOOL) {
+        let exchange = match self.way {
+            Way::Direct => self.run(direct::program(&self.view, tool, &given), Manner::default()).await?,
+            Way::Code => match tools::read(&self.view, tool, given) {
                 Ok(Ask::Program { text, manner, .. }) => self.run(text, manner).await?,
                 Ok(Ask::Resume(_)) => Exchange::saying(Ok("The writes have not been decided yet.".into())),
-                Err(why) => Exchange::saying(Err(mcp::refusal(&why))),
+                Err(said) => Exchange::saying(said),
             },
-            _ => Exchange::saying(Err(mcp::no_such_tool(tool))),
         };
         let exchange = Exchange { tool: tool.to_owned(), arguments, ..exchange };
         self.exchanges.lock().expect("no holder panics").push(exchange.clone());

@@ -20,16 +20,11 @@ use crate::{
     accounts::{Accounts, LiveAuthority},
     run::{Authority, Job, Kind, Manner, Outcome, Resumption, Runner},
     store::{RunState, WriteRun},
+    tools::Ask,
 };
 
 /// How often another replica's run is looked at while it is waited for.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
-
-/// What a client asks of the `code` tool.
-pub enum Ask {
-    Program { text: String, manner: Manner, repeat: bool },
-    Resume(Uuid),
-}
 
 /// Runs programs on a server.
 pub struct Desk {

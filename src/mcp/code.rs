@@ -1,82 +1,27 @@
-//! The `code` tool and its twin that only reads: their arguments, their answers, and approval by URL elicitation.
+//! A server's answers to the `code` tool and its twin that only reads, and approval by URL elicitation.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use rmcp::{
     RoleServer,
-    model::{CallToolRequestParams, CallToolResponse, InputRequiredResult, JsonObject, ProtocolVersion},
+    model::{CallToolRequestParams, CallToolResponse, InputRequiredResult, ProtocolVersion},
     service::RequestContext,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
 use super::{Session, Tools, result};
 use crate::{
-    ledger::{Ask, Pending, Served},
-    run::{Manner, Outcome},
+    ledger::{Pending, Served},
+    run::Outcome,
+    tools::{Ask, READ_TOOL, ask, refusal},
 };
 
-pub const READ_TOOL: &str = "code_read";
 /// A client is kept waiting for a decision in rounds, each well within its own timeout, and then given the link.
 const ROUND: Duration = Duration::from_secs(25);
 const MOST_ROUNDS: u8 = 7;
 const LOOK_EVERY: Duration = Duration::from_millis(300);
-
-fn program_input() -> Value {
-    json!({ "type": "string", "description": "The program: async () => { ...; return result; }" })
-}
-
-pub static INPUT: LazyLock<Arc<JsonObject>> = LazyLock::new(|| {
-    let properties = json!({
-        "code": program_input(),
-        "resume": { "type": "string", "description": "In place of code: a paused run's handle" },
-        "dry_run": { "type": "boolean", "description": "List its writes, and send none" },
-        "repeat": { "type": "boolean", "description": "Make the same program's writes again" },
-    });
-    Arc::new(rmcp::model::object(json!({ "type": "object", "properties": properties })))
-});
-
-pub static READ_INPUT: LazyLock<Arc<JsonObject>> = LazyLock::new(|| {
-    Arc::new(rmcp::model::object(
-        json!({ "type": "object", "properties": { "code": program_input() }, "required": ["code"] }),
-    ))
-});
-
-/// What is asked, or why these arguments ask nothing. An option that would be ignored, such as a dry run, must not be.
-pub fn ask(mut arguments: JsonObject, read_only: bool) -> Result<Ask, String> {
-    // Some clients fill in every argument.
-    arguments.retain(|_, value| {
-        !matches!(value, Value::Null | Value::Bool(false)) && value.as_str().is_none_or(|it| !it.trim().is_empty())
-    });
-    let mut flag = |name| match arguments.remove(name) {
-        None => Ok(false),
-        Some(value) => value.as_bool().ok_or_else(|| format!("`{name}` is true or false")),
-    };
-    let (dry_run, repeat) = (flag("dry_run")?, flag("repeat")?);
-    let (code, resume) = (arguments.remove("code"), if read_only { None } else { arguments.remove("resume") });
-    if let Some(key) = arguments.keys().next() {
-        return Err(format!("this tool has no argument `{key}`. Pass the program as `code`"));
-    }
-    match (code, resume) {
-        (Some(Value::String(text)), None) => Ok(Ask::Program { text, manner: Manner { dry_run, read_only }, repeat }),
-        (None, Some(handle)) if !dry_run && !repeat => handle
-            .as_str()
-            .and_then(|it| it.trim().parse().ok())
-            .map(Ask::Resume)
-            .ok_or_else(|| "`resume` takes the `handle` of a paused run".into()),
-        (_, Some(_)) => Err("pass `resume` alone: the paused run has its program".into()),
-        _ => Err("pass the program as a string in `code`, such as: async () => { return 1 + 1; }".into()),
-    }
-}
-
-pub fn refusal(why: &str) -> String {
-    format!("Error: {why}. Nothing was run.")
-}
 
 pub fn refuse(why: &str) -> CallToolResponse {
     result(true, [refusal(why)].into_iter())

@@ -14,17 +14,17 @@ use rmcp::{
 use serde_json::{Value, json};
 
 use super::{
-    READ_TOOL, answer_other, ask,
+    answer_other,
     code::{answer, refuse},
-    introduction, listed, runs_code, tools,
+    introduction, listed, runs_code,
 };
 use crate::{
-    ledger::Ask,
     policy::Approver,
     principal::Principal,
     run::{Decision, Job, Ledger, Manner, Outcome, Pause, Resumption, Runner, Unrecorded},
     tenant::View,
     text::{UNSEEN, random_token},
+    tools::{self, Ask, NOTHING_PAUSED, READ_TOOL, ask},
 };
 
 const MOST_PAUSED: u64 = 20;
@@ -129,7 +129,7 @@ impl ServerHandler for LocalTools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(listed(tools(&self.view)))
+        Ok(listed(tools::list(&self.view)))
     }
 
     async fn call_tool(
@@ -151,7 +151,7 @@ impl ServerHandler for LocalTools {
         }
         match ask(request.arguments.unwrap_or_default(), request.name == READ_TOOL) {
             Ok(Ask::Program { text, manner, .. }) => self.run((&text, manner), None, &context).await,
-            Ok(Ask::Resume(_)) => Ok(refuse("no run is paused here. Pass a program as `code`")),
+            Ok(Ask::Resume(_)) => Ok(refuse(NOTHING_PAUSED)),
             Err(why) => Ok(refuse(&why)),
         }
     }

@@ -4,22 +4,20 @@ mod code;
 mod local;
 mod resources;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult,
-        Implementation, InitializeRequestParams, JsonObject, ListResourcesResult, ListToolsResult,
-        PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
-        Tool, ToolAnnotations,
+        Implementation, InitializeRequestParams, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+        ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig, Tool,
     },
     service::RequestContext,
     transport::{
         StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::never::NeverSessionManager,
     },
 };
-use serde_json::{Value, json};
 
 use crate::{
     accounts::LiveAuthority,
@@ -27,9 +25,8 @@ use crate::{
     ledger::Desk,
     run::Authority,
     tenant::{TenantId, View},
+    tools::{self, READ_TOOL, no_such_tool, search},
 };
-
-pub use code::{READ_TOOL, ask, refusal};
 
 pub use local::LocalTools;
 
@@ -50,19 +47,6 @@ pub struct Tools {
     pub desk: Arc<Desk>,
     pub audit: Audit,
 }
-
-static READ: LazyLock<Tool> = LazyLock::new(|| {
-    let description = "The `code` tool with the same functions, except that the server refuses every write. Use this for any program that only reads.";
-    Tool::new(code::READ_TOOL, description, code::READ_INPUT.clone())
-        .with_annotations(ToolAnnotations::new().read_only(true))
-});
-
-static SEARCH: LazyLock<Tool> = LazyLock::new(|| {
-    let query = json!({ "type": "string", "description": "Words for what you want to do, or a function's exact name" });
-    let input = rmcp::model::object(json!({ "type": "object", "properties": { "query": query } }));
-    let description = "Finds functions for the `code` tool, and gives their TypeScript declarations. With no query, lists the sources.";
-    Tool::new("search", description, input).with_annotations(ToolAnnotations::new().read_only(true))
-});
 
 /// Marks a result as one user's, and as one that may be kept for a while.
 macro_rules! private {
@@ -99,31 +83,8 @@ pub fn result(is_error: bool, blocks: impl Iterator<Item = String>) -> CallToolR
     if is_error { CallToolResult::error(blocks) } else { CallToolResult::success(blocks) }.into()
 }
 
-pub fn tools(View { offer, revision, .. }: &View) -> Vec<Tool> {
-    let only_reads = !offer.entries().any(|entry| entry.function.write);
-    let code = Tool::new("code", offer.description(&revision.latencies.shown()).to_string(), code::INPUT.clone());
-    let mut tools = vec![code.with_annotations(ToolAnnotations::new().read_only(only_reads))];
-    tools.extend((!only_reads && revision.has_read_tool()).then(|| READ.clone()));
-    tools.extend((!offer.is_inline()).then(|| SEARCH.clone()));
-    tools
-}
-
 pub fn listed(tools: Vec<Tool>) -> ListToolsResult {
     private!(ListToolsResult::with_all_items(tools))
-}
-
-/// The `search` tool's answer, or its error.
-pub fn search(view: &View, arguments: Option<&JsonObject>) -> Result<String, String> {
-    match arguments.and_then(|it| it.get("query")).unwrap_or(&Value::Null) {
-        query @ (Value::Null | Value::String(_)) => {
-            Ok(view.offer.search_text(query.as_str().unwrap_or_default(), &view.revision.latencies.shown()))
-        }
-        _ => Err("Error: pass the query as a string".into()),
-    }
-}
-
-pub fn no_such_tool(name: &str) -> String {
-    format!("there is no tool `{name}`: call functions from a program, with `code`")
 }
 
 fn runs_code(request: &CallToolRequestParams) -> bool {
@@ -171,7 +132,7 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(listed(tools(&view(&context).await?)))
+        Ok(listed(tools::list(&view(&context).await?)))
     }
 
     async fn list_resources(

@@ -29,6 +29,7 @@ const NATIVE_STACK_BYTES: usize = 7 << 20;
 /// How long a busy guest holds its thread before it yields and its CPU time is checked.
 const TICK: Duration = Duration::from_millis(4);
 
+#[derive(Default)]
 pub struct Settings {
     /// How many instances may exist at once.
     pub slots: u32,

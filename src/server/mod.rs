@@ -65,7 +65,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn prepare(settings: Settings, clock: Clock) -> Result<Self> {
+    pub async fn prepare(mut settings: Settings, clock: Clock) -> Result<Self> {
         settings.check()?;
         let ceilings = settings.ceilings()?;
         let socket = if settings.listen.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -73,11 +73,8 @@ impl Server {
         socket
             .bind(settings.listen)
             .with_context(|| format!("cannot listen on {}; pass another --listen", settings.listen))?;
-        let origin = match &settings.public_url {
-            Some(url) => url.origin().ascii_serialization(),
-            None => format!("http://{}", socket.local_addr()?),
-        };
-
+        settings.listen = socket.local_addr()?;
+        let origin = settings.origin();
         let sandbox_settings = sandbox::Settings { slots: settings.max_runs.get(), fuel: settings.fuel };
         let sandbox = tokio::task::spawn_blocking(move || Sandbox::new(&sandbox_settings));
         let (store, postgres) = open_store(&settings).await?;
@@ -183,11 +180,8 @@ async fn open_store(settings: &Settings) -> Result<(Store, Option<LocalPostgres>
         Some(key) => MasterKey::parse(key.expose_secret())?,
         None => MasterKey::in_file(&settings.data_folder()?.join("master.key"))?,
     };
-    match &settings.database_url {
-        Some(url) => Ok((
-            Store::open(url.expose_secret().parse().context("DATABASE_URL is not a Postgres URL")?, key).await?,
-            None,
-        )),
+    match settings.outside_database()? {
+        Some(options) => Ok((Store::open(options, key).await?, None)),
         None => {
             let postgres = LocalPostgres::start(&settings.data_folder()?).await?;
             Ok((Store::open(postgres.options(), key).await?, Some(postgres)))

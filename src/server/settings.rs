@@ -8,7 +8,11 @@ use ipnet::IpNet;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use crate::{auth::is_loopback, limits::Limits, ops, store};
+use crate::{
+    auth::is_loopback,
+    limits::{self, Limits},
+    ops, store,
+};
 
 pub const ADMIN_KEY_FILE: &str = "admin.key";
 
@@ -42,7 +46,7 @@ pub struct Settings {
     #[arg(long, env = "ERRAND_TRUSTED_PROXY", value_name = "CIDR", value_delimiter = ',')]
     pub trusted_proxy: Vec<IpNet>,
     /// The most that a tenant may set a limit to, such as cpu_ms=20000
-    #[arg(long, env = "ERRAND_CEILING", value_name = "LIMIT=N", value_delimiter = ',', value_parser = name_and_number)]
+    #[arg(long, env = "ERRAND_CEILING", value_name = "LIMIT=N", value_delimiter = ',', value_parser = limits::setting)]
     pub ceiling: Vec<(String, u64)>,
     /// Requests a second from one address [default: 500, or 200000 on loopback]
     #[arg(long, env = "ERRAND_EDGE_RATE", value_name = "N")]
@@ -53,11 +57,6 @@ pub struct Settings {
     /// Also stop a run after this many Wasm instructions. Counting them costs CPU
     #[arg(long, env = "ERRAND_FUEL", value_name = "N")]
     pub fuel: Option<u64>,
-}
-
-fn name_and_number(text: &str) -> Result<(String, u64)> {
-    let (name, number) = text.split_once('=').context("expected LIMIT=N")?;
-    Ok((name.to_owned(), number.parse()?))
 }
 
 impl Settings {
@@ -131,9 +130,23 @@ impl Settings {
         }
     }
 
+    /// The public URL with no slash at its end, once the listening port is known.
+    pub fn origin(&self) -> String {
+        self.public_url.as_ref().map_or(format!("http://{}", self.listen), |url| url.origin().ascii_serialization())
+    }
+
+    pub fn outside_database(&self) -> Result<Option<sqlx::postgres::PgConnectOptions>> {
+        let options = self.database_url.as_ref().map(|url| url.expose_secret().parse());
+        options.transpose().context("DATABASE_URL is not a Postgres URL")
+    }
+
+    pub fn data_path(&self) -> Result<PathBuf> {
+        self.data_dir.clone().map_or_else(|| usual_data_folder("server"), Ok)
+    }
+
     /// The data folder, created if need be.
     pub fn data_folder(&self) -> Result<PathBuf> {
-        let folder = self.data_dir.clone().map_or_else(|| usual_data_folder("server"), Ok)?;
+        let folder = self.data_path()?;
         std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(folder)
     }

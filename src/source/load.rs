@@ -29,6 +29,9 @@ pub async fn import(
     lister: Option<&dyn Wallet>,
     environment: &Environment,
 ) -> Result<Import> {
+    if let Some(native) = &spec.native {
+        return native.import();
+    }
     spec.check_kind()?;
     let Some(location) = &spec.openapi else {
         ensure!(spec.command.is_none() || folder.is_some(), "only the operator's own files may name a `command`");

@@ -13,6 +13,7 @@ pub mod http;
 mod import;
 pub mod load;
 mod mcp;
+mod native;
 pub mod openapi;
 mod personal;
 mod secret;
@@ -40,6 +41,7 @@ use credential::{Credential, Presented};
 use error::{Attempt, outcome_unknown};
 pub use error::{CallError, Code, Fate};
 pub use import::{Import, Route, Skipped, ToolRoute};
+pub use native::{Handler, Native};
 pub use personal::{Personal, Refused, Wallet};
 pub use secret::{Secret, Secrets};
 pub use spec::{FunctionSpec, SourceSpec};
@@ -123,6 +125,7 @@ enum Backend {
     /// Without a usable base URL, functions can be listed but not called.
     Http(Result<http::Target>),
     Mcp(mcp::Server),
+    Native(Native),
 }
 
 impl Caller {
@@ -174,15 +177,18 @@ impl Source {
         limits: &Limits,
         environment: &Environment,
     ) -> Result<Self> {
-        let backend = match spec.mcp.is_some() || spec.command.is_some() {
-            true => Backend::Mcp(mcp::Server::new(spec, secrets, limits.reply_bytes as usize, &environment.egress)?),
-            false => Backend::Http(http::Target::new(spec.base_url.as_deref(), &import.base_url)),
+        let backend = if let Some(native) = &spec.native {
+            Backend::Native(native.clone())
+        } else if spec.openapi.is_some() {
+            Backend::Http(http::Target::new(spec.base_url.as_deref(), &import.base_url))
+        } else {
+            Backend::Mcp(mcp::Server::new(spec, secrets, limits.reply_bytes as usize, &environment.egress)?)
         };
         let address = match &backend {
             Backend::Http(target) => {
                 target.as_ref().map(|it| it.base[..url::Position::AfterPath].to_owned()).unwrap_or_default()
             }
-            Backend::Mcp(_) => spec
+            Backend::Mcp(_) | Backend::Native(_) => spec
                 .mcp
                 .as_ref()
                 .map(|it| it[..url::Position::AfterPath].to_owned())
@@ -215,6 +221,19 @@ impl Source {
     pub fn check_callable(&self) -> Result<()> {
         let Backend::Http(target) = &self.backend else { return Ok(()) };
         target.as_ref().map(drop).map_err(|error| anyhow::anyhow!("{error:#}")).at("base_url")
+    }
+
+    /// Whether it answers and, where that can be asked without a user or a call, takes its credential.
+    pub async fn probe(&self) -> Result<()> {
+        self.check_callable()?;
+        let presented = if self.personal().is_some() { None } else { Some(self.credential.present_as_server().await?) };
+        match (&self.backend, presented) {
+            (Backend::Mcp(server), Some(presented)) => server.import(&presented).await.map(drop),
+            _ => {
+                let request = ::http::Request::head(&self.address).body(Bytes::new())?;
+                self.environment.egress.exchange(request, 0).await.map(drop)
+            }
+        }
     }
 
     /// For people: where one function's calls go.
@@ -314,6 +333,7 @@ impl Source {
         let (target, operation) = match (&self.backend, &self.import.routes[call.number]) {
             (Backend::Http(target), Route::Http(operation)) => (target, operation),
             (Backend::Mcp(server), Route::Tool(tool)) => return Box::pin(server.attempt(tool, call, presented)).await,
+            (Backend::Native(native), Route::Tool(tool)) => return Box::pin(native.attempt(tool, call)).await,
             _ => {
                 return Err(refuse(
                     Code::Upstream,

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Auth, Import, Secret};
+use super::{Auth, Import, Native, Secret};
 use crate::is_default;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -73,6 +73,9 @@ pub struct SourceSpec {
     #[serde(skip_serializing_if = "is_default")]
     #[schema(value_type = Option<u32>, format = Int64, minimum = 1, maximum = 4294967295_u32)]
     pub concurrent_calls: Option<std::num::NonZeroU32>,
+    /// Only the library sets this.
+    #[serde(skip)]
+    pub native: Option<Native>,
 }
 
 /// An admin's changes to one function.

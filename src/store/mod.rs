@@ -11,6 +11,7 @@ pub mod local;
 mod permissions;
 mod reseal;
 mod revisions;
+mod schema;
 mod seal;
 mod signing_keys;
 mod tallies;
@@ -76,8 +77,8 @@ pub struct TenantStore {
 impl Store {
     /// Connects, and brings the schema up to date.
     pub async fn open(options: PgConnectOptions, key: MasterKey) -> Result<Self> {
-        let mut owner = PgConnection::connect_with(&options).await.context("cannot connect to Postgres")?;
-        sqlx::migrate!().run(&mut owner).await.context("cannot migrate the database")?;
+        let mut owner = schema::connect(&options).await?;
+        schema::migrate(&mut owner).await?;
         let bypasses = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user";
         let must_confine: bool = sqlx::query_scalar(bypasses).fetch_one(&mut owner).await?;
         if must_confine {

@@ -4,10 +4,12 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
     sync::Arc,
+    time::Duration,
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use futures_util::future::try_join_all;
+use tokio::time::timeout;
 
 use super::TenantSpec;
 use crate::{
@@ -15,6 +17,9 @@ use crate::{
     pattern,
     source::{self, Changes, Environment, Import, Secrets, SourceSpec, Wallet},
 };
+
+/// For a source that is forgiven. MCP hosts commonly give a server 30 s to start.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// All that defines a tenant. The spec holds no secret and, once imported, needs no file.
 #[derive(Clone, Default)]
@@ -74,23 +79,25 @@ impl Definition {
         for (name, source) in &spec.sources {
             let secrets = &secrets;
             imports.push(async move {
-                let import = match (plan.documents.and_then(|it| it.get(name)), plan.kept(name, source)) {
-                    (Some(uploaded), _) => {
-                        source::load::uploaded(source, uploaded.clone(), environment).await.map(Arc::new)
-                    }
-                    (None, Some(kept)) => source.check_kind().map(|()| kept),
-                    (None, None) => {
-                        let lister = plan.listers.get(name).map(|it| &**it);
-                        source::load::import(name, source, secrets, plan.folder, lister, environment)
-                            .await
-                            .map(Arc::new)
+                let import = async {
+                    match (plan.documents.and_then(|it| it.get(name)), plan.kept(name, source)) {
+                        (Some(uploaded), _) => {
+                            source::load::uploaded(source, uploaded.clone(), environment).await.map(Arc::new)
+                        }
+                        (None, Some(kept)) => source.check_kind().map(|()| kept),
+                        (None, None) => {
+                            let lister = plan.listers.get(name).map(|it| &**it);
+                            source::load::import(name, source, secrets, plan.folder, lister, environment)
+                                .await
+                                .map(Arc::new)
+                        }
                     }
                 };
-                let import = match import {
-                    Err(error) if plan.forgives => {
+                let import = match plan.forgives {
+                    false => import.await,
+                    true => timeout(PATIENCE, import).await.context("no answer in time").flatten().or_else(|error| {
                         Ok(Import { warnings: vec![format!("it is left out: {error:#}")], ..Import::default() }.into())
-                    }
-                    import => import,
+                    }),
                 };
                 anyhow::Ok((name.clone(), import.at(format_args!("sources.{name}"))?))
             });

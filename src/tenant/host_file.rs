@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -62,14 +62,22 @@ impl Entry {
 
 impl TenantFile {
     /// Gives `None` for any other kind of file. An entry that cannot be used is left out, with a warning.
-    pub fn host_spec(&self) -> Result<Option<TenantSpec>> {
+    pub fn host_spec(&self, warnings: &mut Vec<String>) -> Result<Option<TenantSpec>> {
         let parsed = jsonc_parser::parse_to_serde_value::<Value>(&self.text, &Default::default());
         let is_named_so = self.path.to_string_lossy().ends_with("mcp.json");
         let file = match parsed {
-            Err(error) if is_named_so => return Err(self.locate(error.into())),
+            Err(error) if is_named_so => {
+                let cause = document::likely_cause(&self.text).filter(|it| !it.contains("`//`")).unwrap_or_default();
+                return Err(self.locate(anyhow!("{error}{cause}")));
+            }
             parsed => parsed.unwrap_or_default(),
         };
         let Some(entries) = ["mcpServers", "servers"].iter().find_map(|key| file[key].as_object()) else {
+            ensure!(
+                !is_named_so || file.get("sources").is_some(),
+                "{}: it has no `mcpServers` or `servers`",
+                self.path.display()
+            );
             return Ok(None);
         };
         let mut project = std::path::absolute(&self.path)?;
@@ -90,7 +98,7 @@ impl TenantFile {
             let read = expand(&mut entry, &variable).and_then(|()| document::typed::<Entry>(entry)?.source(&project));
             match read {
                 Ok(source) => drop(spec.sources.insert(name.clone(), source)),
-                Err(error) => eprintln!("warning: source `{name}` is left out: {error:#}"),
+                Err(error) => warnings.push(format!("source `{name}`: it is left out: {error:#}")),
             }
         }
         Ok(Some(spec))

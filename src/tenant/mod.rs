@@ -26,7 +26,7 @@ pub use file::TenantFile;
 pub use host_file::NESTED;
 pub use id::TenantId;
 pub use service::{Membership, ServiceSpec};
-pub use spec::TenantSpec;
+pub use spec::{AuditSpec, TenantSpec};
 pub use standalone::{LOCAL_ROLE, Opening, Standalone};
 pub use template::{Liberty, PermissionSet, PermissionsSpec};
 pub use view::{Layer, Stage, Standing, View};

@@ -1,12 +1,13 @@
 //! A tenant as its file describes it. With its secrets moved out, this is also what a revision stores.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{ApprovalsSpec, Liberty, PermissionsSpec, ServiceSpec, TenantId};
 use crate::{
-    audit::AuditSpec,
     auth::{Claims, ClientSpec, IssuerSpec, LoginSpec, SERVICE_ISSUER},
     describe::Texts,
     document::At,
@@ -69,6 +70,25 @@ pub struct TenantSpec {
     /// Also offers a tool that can only read, which clients need not ask about.
     #[serde(skip_serializing_if = "is_default")]
     pub read_only_tool: bool,
+}
+
+/// What the audit log keeps, and for how long.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AuditSpec {
+    /// By default, 90.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schema(value_type = Option<u16>, minimum = 1, maximum = 65535)]
+    pub retention_days: Option<std::num::NonZeroU16>,
+    /// Also keeps the start of each reply, as the program got it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_replies: bool,
+}
+
+impl AuditSpec {
+    pub fn retention(&self) -> Duration {
+        Duration::from_secs(86_400 * u64::from(self.retention_days.map_or(90, |days| days.get())))
+    }
 }
 
 impl TenantSpec {

@@ -20,13 +20,16 @@ pub struct Opening {
     pub will_call: bool,
     /// Adds [`LOCAL_ROLE`], which everyone holds and which has everything.
     pub is_open_to_all: bool,
-    /// A source that cannot be imported then has no functions, and a warning.
+    /// A source that cannot be imported is then left out, with a warning.
     pub forgives: bool,
 }
 
 pub struct Standalone {
     definition: Definition,
     environment: Environment,
+    pub warnings: Vec<String>,
+    /// Whether no source was left out.
+    pub is_whole: bool,
 }
 
 impl Standalone {
@@ -57,7 +60,10 @@ impl Standalone {
         let mut definition = Definition { spec, secrets, ..Definition::default() }
             .import(&Plan { folder: Some(folder), forgives, ..Plan::default() }, &environment(&hosts)?)
             .await?;
-        definition.warnings(&Definition::default()).for_each(|warning| eprintln!("warning: {warning}"));
+        let warnings = definition.warnings(&Definition::default()).collect();
+        let listed = definition.spec.sources.len();
+        definition.spec.sources.retain(|name, _| !forgives || !definition.imports[name].routes.is_empty());
+        let is_whole = definition.spec.sources.len() == listed;
         // The server in the user's own document counts as named by them. That in a fetched one does not.
         let own =
             definition.spec.sources.iter().filter(|(_, source)| source.openapi.as_deref().and_then(as_url).is_none());
@@ -73,7 +79,7 @@ impl Standalone {
             );
         }
         definition.spec.check_members(definition.spec.issuer_names())?;
-        Ok(Self { definition, environment: environment(&hosts)? })
+        Ok(Self { definition, environment: environment(&hosts)?, warnings, is_whole })
     }
 
     pub fn spec(&self) -> &TenantSpec {

@@ -69,3 +69,79 @@ async fn a_file_with_roles_needs_to_know_who_is_calling() {
     assert_eq!(errand(&as_staff, "(await codemode.my_api.echo({ value: 3 })).value").await.1, "3\n");
     assert_has(errand(&as_staff, "await codemode.my_api.reply()").await.2, "not permitted");
 }
+
+#[tokio::test]
+async fn every_command_has_an_example() {
+    let mut commands = vec![Vec::new()];
+    while let Some(path) = commands.pop() {
+        let arguments: Vec<_> = path.iter().map(String::as_str).chain(["--help"]).collect();
+        let help = errand(&arguments, "").await.1;
+        assert!(help.contains("Example:\n"), "{path:?}");
+        let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|it| !it.is_empty());
+        let names = listed.filter_map(|it| it[2..].split(' ').next()).filter(|it| !["", "help"].contains(it));
+        commands.extend(names.map(|name| [&path[..], &[name.to_owned()]].concat()));
+    }
+}
+
+#[tokio::test]
+async fn a_closed_pipe_ends_a_command_quietly() {
+    for command in ["types", "functions", "search"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut child = Command::new(env!("CARGO_BIN_EXE_errand"));
+        let child = child.args([command, "--openapi", Upstream::document()]).stdout(writer).stderr(Stdio::piped());
+        let output = child.spawn().unwrap().wait_with_output().await.unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()), "{command}");
+    }
+}
+
+#[tokio::test]
+async fn run_can_print_json() {
+    let (status, out, _) = errand(&["run", "--json", "-"], "console.log('hi'); return 'done'").await;
+    assert_eq!(
+        (status, out.parse().ok()),
+        (0, Some(json!({ "is_error": false, "text": "done", "notes": ["Logs:\nhi"] })))
+    );
+}
+
+#[tokio::test]
+async fn doctor_names_each_fault_and_its_fix() {
+    let (server, _provider) = Errand::with_login(|_| json!({})).await;
+    let doctor = async |more: &[&str]| {
+        let (status, out, _) = errand(&[&["doctor", "--json"], more].concat(), "").await;
+        let findings: Vec<Value> = serde_json::from_str(&out).unwrap();
+        let failed: Vec<_> = findings.iter().filter(|it| it["ok"] == false && it["fix"].is_string()).collect();
+        assert_eq!(status, i32::from(!failed.is_empty()));
+        (findings.len(), json!(failed).to_string())
+    };
+    let url = server.database.url();
+    let sound = ["--database-url", &url, "--master-key", MASTER_KEY, "--allow-private", "127.0.0.1/32"];
+    assert_eq!(doctor(&sound).await, (6, "[]".into()));
+    assert_has(doctor(&sound[..4]).await.1, "--allow-private");
+    let other_key = MASTER_KEY.replace("MDEy", "MDAw");
+    assert_has(doctor(&["--database-url", &url, "--master-key", &other_key]).await.1, "ERRAND_MASTER_KEY");
+    assert_has(doctor(&["--database-url", &url.replace("test_", "none_")]).await.1, "does not exist");
+    assert_has(doctor(&[&sound[..], &["--listen", "0.0.0.0:1"]].concat()).await.1, "ERRAND_PUBLIC_URL");
+
+    let issuers =
+        json!([{ "issuer": ISSUER, "audience": "a", "jwks_url": format!("{}/?status=404", server.upstream.url) }]);
+    let file = json!({ "issuers": issuers, "sources": { "gone": { "command": "/no/such/program" } } });
+    let file = server.write("broken.json", file.to_string());
+    let (_, failed) = doctor(&[&sound[..], &[file.to_str().unwrap()]].concat()).await;
+    ["HTTP 404", "cannot start"].iter().for_each(|it| assert_has(&failed, it));
+}
+
+#[tokio::test]
+async fn stdio_leaves_out_a_tenant_files_source_that_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let sources = json!({ "api": { "openapi": Upstream::document(), "base_url": "http://127.0.0.1:1" }, "gone": { "command": "/no/such/program", "exclude": ["x"] } });
+    let file = folder.path().join("tenant.json");
+    std::fs::write(&file, json!({ "sources": sources, "deny": ["gone.*", "api.echo"] }).to_string()).unwrap();
+    let client =
+        json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "", "version": "" } });
+    let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client });
+    let (_, out, error) = errand(&["stdio", "--config", file.to_str().unwrap()], &format!("{hello}\n")).await;
+    assert_has(out, "serverInfo");
+    assert_has(error, "source `gone`: it is left out");
+    assert_eq!(errand(&["run", "-", "--config", file.to_str().unwrap()], "1").await.0, 1);
+}

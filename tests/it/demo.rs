@@ -6,7 +6,7 @@ use crate::support::*;
 
 /// The server, and the employee, the manager and the HR admin.
 pub async fn demo() -> (Errand, [User; 3]) {
-    let install = async |server: &mut _| errand::demo::install(server, ADMIN_KEY.into()).await.unwrap();
+    let install = async |server: &mut _| errand::internal::install_demo(server, ADMIN_KEY.into()).await.unwrap();
     let (errand, demo) = Errand::prepared(Database::new().await, |_| {}, install).await;
     let users = ["employee", "manager", "hr_admin"]
         .map(|role| User { url: demo.mcp_url.clone(), token: demo.tokens[role].clone() });
@@ -30,7 +30,7 @@ async fn the_manager_has_ten_reports_with_37_launches_due() {
 #[tokio::test]
 async fn the_backend_makes_its_own_checks_as_the_user() {
     let (_errand, [employee, manager, admin]) = demo().await;
-    let balance = format!("lookup_time_off_balance({{ worker_id: '{}' }})", errand::demo::hr::MANAGER);
+    let balance = format!("lookup_time_off_balance({{ worker_id: '{}' }})", errand::internal::MANAGER);
     assert_eq!(employee.thrown(&balance).await["status"], 403);
     assert!(manager.value(&format!("await codemode.{balance}")).await["balances"].is_array());
     assert!(admin.value("Object.keys(codemode).length").await.as_u64().unwrap() >= 31);
@@ -39,13 +39,13 @@ async fn the_backend_makes_its_own_checks_as_the_user() {
 #[tokio::test]
 async fn each_role_sees_the_pay_that_it_should() {
     let (_errand, [employee, manager, admin]) = demo().await;
-    assert_eq!(employee.value("(await codemode.lookup_compensation()).worker_id").await, errand::demo::hr::EMPLOYEE);
-    let of_manager = format!("lookup_compensation({{ worker_id: '{}' }})", errand::demo::hr::MANAGER);
+    assert_eq!(employee.value("(await codemode.lookup_compensation()).worker_id").await, errand::internal::EMPLOYEE);
+    let of_manager = format!("lookup_compensation({{ worker_id: '{}' }})", errand::internal::MANAGER);
     assert_eq!(employee.thrown(&of_manager).await["code"], "denied");
     assert!(manager.value(&format!("await codemode.{of_manager}")).await["salary"].is_number());
 
     let managers = "[...new Set((await codemode.list_compensation()).compensation.map((row) => row.manager_id))]";
-    assert_eq!(manager.value(managers).await, json!([errand::demo::hr::MANAGER]));
+    assert_eq!(manager.value(managers).await, json!([errand::internal::MANAGER]));
     assert!(admin.value(managers).await.as_array().unwrap().len() > 5);
     let drafts = "(await codemode.list_draft_hires()).draft_hires.map((draft) => 'salary' in draft)";
     assert!(!manager.value(drafts).await.to_string().contains("true") && admin.value(drafts).await[0] == true);
@@ -60,13 +60,13 @@ async fn a_sample_user_is_picked_on_a_page_that_only_the_demo_has() {
     let tokens = app.redeem(&browser.press(&picker, "Sign in as Manager", json!({})).await, json!({})).await.body;
     errand.advance(3600).await;
     let manager = app.user(&app.refresh(&tokens).await.body);
-    assert_eq!(manager.value("(await codemode.lookup_me()).id").await, errand::demo::hr::MANAGER);
+    assert_eq!(manager.value("(await codemode.lookup_me()).id").await, errand::internal::MANAGER);
     assert_eq!(Errand::start().await.get("/demo/login/metadata").await.status, 404);
 }
 
 #[tokio::test]
 async fn the_printed_tokens_work_at_the_one_url_and_each_company_has_its_own_people() {
-    let install = async |server: &mut _| errand::demo::install(server, ADMIN_KEY.into()).await.unwrap();
+    let install = async |server: &mut _| errand::internal::install_demo(server, ADMIN_KEY.into()).await.unwrap();
     let (errand, demo) = Errand::prepared(Database::new().await, |_| {}, install).await;
     let team =
         "(await codemode.lookup_direct_reports({ manager_id: 'w_0012' })).direct_reports.map((it) => it.display_name)";

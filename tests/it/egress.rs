@@ -6,10 +6,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use errand::{
-    egress::{Egress, Error, Reach, Resolver},
-    source::{Environment, SourceSpec, load},
-};
+use errand::internal::{Egress, EgressError as Error, Environment, Reach, Resolver, SourceSpec, import};
 use http::Request;
 use serde_json::json;
 
@@ -92,7 +89,7 @@ async fn every_url_that_a_tenant_or_document_supplies_is_checked() {
     let document = json!({ "openapi": "3.1.0", "paths": { "/a": { "get": { "responses": { "200": schema } } } } });
     let server = Scripted::start(vec![reply(200, "", document.to_string())]).await;
     let spec = SourceSpec { openapi: Some(server.url), ..SourceSpec::default() };
-    let import = load::import("api", &spec, &Default::default(), None, None, &errand.app.environment).await.unwrap();
+    let import = import("api", &spec, &Default::default(), None, None, &errand.app.environment).await.unwrap();
     assert_has(&import.warnings[0], "is a private address");
 }
 
@@ -108,16 +105,10 @@ async fn only_the_operators_own_files_may_name_a_file_or_a_command() {
         (json!({ "openapi": format!("file://{}", Upstream::document()) }), "a file cannot be read here"),
         (json!({ "command": "true" }), "only the operator's own files"),
     ] {
-        let error = load::import(
-            "api",
-            &serde_json::from_value(source).unwrap(),
-            &Default::default(),
-            None,
-            None,
-            &environment,
-        )
-        .await
-        .unwrap_err();
+        let error =
+            import("api", &serde_json::from_value(source).unwrap(), &Default::default(), None, None, &environment)
+                .await
+                .unwrap_err();
         assert_has(error.to_string(), refusal);
     }
 }

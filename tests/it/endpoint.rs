@@ -118,9 +118,9 @@ async fn requests_are_limited_by_address_before_authentication() {
 #[tokio::test]
 async fn production_needs_tls_and_a_master_key() {
     let refusal = async |url: &str| {
-        let mut settings = errand::server::Settings::loopback("127.0.0.1:0".parse().unwrap(), "unused".into());
+        let mut settings = errand::internal::Settings::loopback("127.0.0.1:0".parse().unwrap(), "unused".into());
         settings.public_url = url.parse().ok();
-        errand::server::Server::prepare(settings, Default::default()).await.err().unwrap().to_string()
+        errand::internal::Server::prepare(settings, Default::default()).await.err().unwrap().to_string()
     };
     assert_has(refusal("http://mcp.example").await, "https://");
     assert_has(refusal("https://mcp.example").await, "ERRAND_MASTER_KEY");

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use errand::text::sha256_hex;
+use errand::internal::sha256_hex;
 
 #[test]
 fn the_guest_was_built_from_the_current_sources() {

@@ -119,7 +119,7 @@ async fn keys_are_discovered_and_follow_rotation() {
         )
         .await
         .unwrap();
-    let status = async |key: &errand::auth::Signer, tenant: &str| {
+    let status = async |key: &errand::internal::Signer, tenant: &str| {
         let token = key.sign(&json!({ "aud": tenant, "sub": "ada" }), 600).unwrap();
         User { token, ..errand.user(tenant, json!({})) }.status().await
     };

@@ -21,7 +21,7 @@ fn codes(count: u32, call: &str) -> String {
 
 #[test]
 fn the_defaults_are_the_documented_ones() {
-    let it = errand::limits::Limits::DEFAULTS;
+    let it = errand::internal::Limits::DEFAULTS;
     assert_eq!([it.answer_ms, it.cpu_ms, it.memory_mib, it.program_bytes], [60_000, 10_000, 128, 256 << 10]);
     assert_eq!([it.reply_bytes, it.held_bytes, it.result_chars, it.log_chars], [16 << 20, 64 << 20, 24_000, 8_000]);
     assert_eq!([it.calls_per_run, it.calls_in_flight, it.writes_per_run], [1000, 64, 100]);

@@ -15,6 +15,7 @@ mod failures;
 mod guest;
 mod identity;
 mod key_rotation;
+mod library;
 mod limits;
 mod mcp_sources;
 mod oauth;

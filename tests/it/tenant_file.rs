@@ -1,6 +1,6 @@
 //! Reading a tenant file: its variables, and errors that give the line and the cause.
 
-use errand::tenant::TenantFile;
+use errand::internal::TenantFile;
 use serde_json::json;
 
 use crate::support::*;

@@ -2,7 +2,7 @@
 //!
 //! A connection is opened on first use, serves only the credential that opened it, and is opened again once it breaks.
 
-mod tools;
+pub(super) mod tools;
 mod transport;
 
 use std::{path::PathBuf, process::Stdio, sync::Arc, time::Duration};

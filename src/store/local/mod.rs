@@ -43,15 +43,24 @@ struct Cluster {
     _lock: File,
 }
 
+fn options(sockets: &Path) -> PgConnectOptions {
+    let options = PgConnectOptions::new_without_pgpass().socket(sockets).port(5432).username(SUPERUSER);
+    options.database("postgres").ssl_mode(sqlx::postgres::PgSslMode::Disable)
+}
+
+/// How to reach the Postgres that another Errand is running in this data folder, if one is.
+pub fn running_in(folder: &Path) -> Option<PgConnectOptions> {
+    fs::read_link(folder.join("sockets")).ok().filter(|it| it.join(".s.PGSQL.5432").exists()).map(|it| options(&it))
+}
+
+pub fn installed() -> Option<PathBuf> {
+    programs::installed(None)
+}
+
 impl LocalPostgres {
     pub async fn start(folder: &Path) -> Result<Self> {
         let cluster = Cluster::open(folder).await?;
-        let options = PgConnectOptions::new_without_pgpass()
-            .socket(&cluster.sockets)
-            .port(5432)
-            .username(SUPERUSER)
-            .database("postgres");
-        let options = options.ssl_mode(sqlx::postgres::PgSslMode::Disable);
+        let options = options(&cluster.sockets);
         let log = cluster.log.clone();
         let (stop, stopped) = oneshot::channel();
         let local = Self { options, stop, supervisor: tokio::spawn(cluster.supervise(stopped)) };

@@ -52,7 +52,7 @@ async fn every_page_and_form_refuses_whoever_lacks_the_right_and_keeps_text_as_t
         ),
         ("/history", "", json!({ "number": "1" })),
     ];
-    let routes: std::collections::BTreeSet<_> = errand::console::tenant_routes().into_iter().map(|it| it.0).collect();
+    let routes: std::collections::BTreeSet<_> = errand::internal::tenant_routes().into_iter().map(|it| it.0).collect();
     assert_eq!(routes, cases.iter().map(|it| it.0).collect(), "every route needs a case here");
 
     let mut nobody = Browser::of("eve");

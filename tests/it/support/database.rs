@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, sync::OnceLock};
 
-use errand::store::local::LocalPostgres;
+use errand::internal::LocalPostgres;
 use sqlx::{AssertSqlSafe, ConnectOptions, Executor, PgConnection, postgres::PgConnectOptions};
 
 #[derive(Clone)]

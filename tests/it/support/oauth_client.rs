@@ -1,6 +1,6 @@
 //! An MCP client's side of OAuth.
 
-use errand::auth::challenge_of;
+use errand::internal::challenge_of;
 use http::Request;
 use serde_json::{Value, json};
 

@@ -11,11 +11,7 @@ use axum::{
     extract::State,
     response::{IntoResponse, Redirect, Response},
 };
-use errand::{
-    auth::{Signer, challenge_of},
-    clock::Clock,
-    text::random_token,
-};
+use errand::internal::{Clock, Signer, challenge_of, random_token};
 use http::{HeaderMap, StatusCode, Uri};
 use jiff::Timestamp;
 use serde_json::{Value, json};

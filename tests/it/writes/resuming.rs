@@ -121,7 +121,8 @@ async fn a_change_to_anything_else_does_not() {
 async fn a_replay_that_diverges_sends_nothing() {
     let desk = Desk::start().await;
     let pause = desk.approved(PROGRAM).await;
-    let (key, mut sql) = (errand::store::MasterKey::parse(MASTER_KEY).unwrap(), desk.errand.database.connect().await);
+    let (key, mut sql) =
+        (errand::internal::MasterKey::parse(MASTER_KEY).unwrap(), desk.errand.database.connect().await);
     let purpose = ["run", "acme", pause["handle"].as_str().unwrap()];
     let sealed: Vec<u8> = sqlx::query_scalar("SELECT sealed FROM write_runs").fetch_one(&mut sql).await.unwrap();
     assert!(!String::from_utf8_lossy(&sealed).contains("4711"));

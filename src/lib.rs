@@ -32,6 +32,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod auth;
+mod capacity;
 mod catalog;
 mod clock;
 mod describe;
@@ -48,6 +49,7 @@ mod principal;
 mod run;
 mod sandbox;
 mod source;
+mod telemetry;
 mod tenant;
 mod text;
 mod tools;

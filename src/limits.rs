@@ -62,6 +62,8 @@ limits! {
     runs_per_minute: 1, 300, 60_000;
     /// For each user.
     calls_per_minute: 1, 10_000, 1_000_000;
+    tenant_runs_per_minute: 1, 10_000, 600_000;
+    tenant_calls_per_minute: 1, 300_000, 10_000_000;
     /// For each user: runs that wait for a decision.
     pending_approvals: 0, 20, 1_000;
     /// For the tenant.
@@ -75,6 +77,8 @@ impl Limits {
     pub const LOOPBACK_CEILINGS: Self = Self {
         runs_per_minute: 100_000_000,
         calls_per_minute: 1_000_000_000,
+        tenant_runs_per_minute: 100_000_000,
+        tenant_calls_per_minute: 1_000_000_000,
         concurrent_runs: 100_000,
         concurrent_calls: 100_000,
         ..Self::CEILINGS
@@ -94,6 +98,18 @@ impl Limits {
             let most = if name == "memory_mib" { Self::MOST_MEMORY_MIB } else { u32::MAX.into() };
             ensure!((floor..=most).contains(&value), "`{name}` must be from {floor} to {most}, not {value}");
             *limit = value;
+        }
+        // Whoever raises a user's quota, and says nothing of the tenant's, means it to be usable.
+        let pairs = [
+            ("runs", limits.runs_per_minute, &mut limits.tenant_runs_per_minute),
+            ("calls", limits.calls_per_minute, &mut limits.tenant_calls_per_minute),
+        ];
+        for (what, user, tenant) in pairs {
+            if settings.contains_key(&format!("{what}_per_minute"))
+                && !settings.contains_key(&format!("tenant_{what}_per_minute"))
+            {
+                *tenant = user.max(*tenant);
+            }
         }
         Ok(limits)
     }

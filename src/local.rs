@@ -5,16 +5,20 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::{
     auth::Claims,
+    catalog::identifier,
     clock::Clock,
+    document::Misplaced,
+    limits::Limits,
     pattern,
     principal::Principal,
     run::Runner,
     sandbox::{self, Sandbox},
-    tenant::{LOCAL_ROLE, Opening, Revision, Standalone, Standing, TenantFile, TenantSpec, View},
+    tenant::{LOCAL_ROLE, LeftOut, Opening, Revision, Standalone, Standing, TenantFile, TenantSpec, View},
+    text::did_you_mean,
 };
 
 /// Whether the functions will be called, or only shown.
@@ -45,6 +49,7 @@ pub struct Setup {
 pub struct Local {
     pub revision: Arc<Revision>,
     pub warnings: Vec<String>,
+    pub left_out: Vec<LeftOut>,
 }
 
 impl Setup {
@@ -52,11 +57,13 @@ impl Setup {
         let Some(path) = &self.file else {
             return self.build(TenantSpec::default(), Path::new(""), self.forgives, Vec::new()).await;
         };
-        let (file, mut warnings) = (TenantFile::open(path)?, Vec::new());
-        let hosts = file.host_spec(&mut warnings)?;
+        let (file, mut left_out) = (TenantFile::open(path)?, Vec::new());
+        let hosts = file.host_spec(&mut left_out)?;
         let forgives = self.forgives || hosts.is_some();
         let spec = hosts.map_or_else(|| file.spec(&|name| std::env::var(name).ok()), Ok)?;
-        self.build(spec, file.folder(), forgives, warnings).await.map_err(|error| file.locate(error))
+        self.build(spec, file.folder(), forgives, left_out)
+            .await
+            .map_err(|error| if error.is::<Misplaced>() { file.locate(error) } else { error })
     }
 
     async fn build(
@@ -64,7 +71,7 @@ impl Setup {
         mut spec: TenantSpec,
         folder: &Path,
         forgives: bool,
-        mut warnings: Vec<String>,
+        mut left_out: Vec<LeftOut>,
     ) -> Result<Local> {
         let added = self.added.clone();
         for (name, source) in added.sources {
@@ -74,41 +81,61 @@ impl Setup {
             ensure!(spec.roles.insert(name.clone(), role).is_none(), "two roles are named `{name}`");
         }
         spec.deny.extend(added.deny);
+        Limits::DEFAULTS.with(&added.limits)?;
         spec.limits.extend(added.limits);
         let will_call = self.purpose != Purpose::Show;
         let is_open_to_all = spec.roles.is_empty() || !(will_call || self.has_users);
         ensure!(is_open_to_all || self.allow.is_empty(), "with roles, their grants are the allow-list");
 
         let mut tenant = Standalone::import(spec, folder, Opening { will_call, is_open_to_all, forgives }).await?;
-        warnings.append(&mut tenant.warnings);
+        left_out.append(&mut tenant.left_out);
+        let reasons =
+            left_out.iter().filter_map(|it| Some(format!("source `{}` is left out: {}", it.name, it.why.as_ref()?)));
+        let mut warnings: Vec<_> = reasons.chain(tenant.warnings.clone()).collect();
         let mut spec = tenant.spec().clone();
-        if let Some(role) = spec.roles.get_mut(LOCAL_ROLE).filter(|_| !self.allow.is_empty()) {
-            role.grants.iter_mut().for_each(|grant| grant.functions.clone_from(&self.allow));
-        }
-        if !tenant.is_whole || !warnings.is_empty() && forgives {
-            drop_idle_patterns(&tenant, &mut spec, &mut warnings)?;
+        if !self.allow.is_empty() || !left_out.is_empty() {
+            self.narrow(&tenant, &mut spec, &left_out)?;
         }
         let revision = tenant.compile(spec)?;
         warnings.extend(revision.policy.lint(&revision.index)?);
         if will_call {
             revision.check_callable()?;
         }
-        Ok(Local { revision, warnings })
+        Ok(Local { revision, warnings, left_out })
     }
-}
 
-/// A pattern that matches nothing is a mistake, unless its source was left out: that must not stop the others.
-fn drop_idle_patterns(tenant: &Standalone, spec: &mut TenantSpec, warnings: &mut Vec<String>) -> Result<()> {
-    let bare = TenantSpec { roles: Default::default(), deny: Vec::new(), ..spec.clone() };
-    let bare = tenant.compile(bare)?;
-    let names = bare.index.qualified_names();
-    let grants = spec.roles.values_mut().flat_map(|role| &mut role.grants);
-    for patterns in grants.map(|grant| &mut grant.functions).chain([&mut spec.deny]) {
-        let idle = patterns.extract_if(.., |it| !names.iter().any(|name| pattern::matches(it, name)));
-        warnings.extend(idle.map(|it| format!("`{it}` matches no function")));
+    /// Applies the allow-list, and drops the patterns that match nothing only because a source was left out. Any other
+    /// that matches nothing is still a mistake.
+    fn narrow(&self, tenant: &Standalone, spec: &mut TenantSpec, left_out: &[LeftOut]) -> Result<()> {
+        let bare = tenant.compile(TenantSpec { roles: Default::default(), deny: Vec::new(), ..spec.clone() })?;
+        let names = bare.index.qualified_names();
+        let is_met = |wanted: &str| names.iter().any(|name| pattern::matches(wanted, name));
+        let is_moot = |wanted: &str| {
+            let source = wanted.rsplit_once('.').map_or(wanted, |(source, _)| source);
+            !is_met(wanted)
+                && left_out.iter().any(|it| pattern::matches(source, &it.name) || source == identifier(&it.name))
+        };
+        // A source may be named as programs name it.
+        let respelled = |wanted: &String| {
+            let (source, function) = wanted.rsplit_once('.')?;
+            spec.sources.keys().find(|it| identifier(it) == source).map(|source| format!("{source}.{function}"))
+        };
+        let allowed: Vec<_> = self.allow.iter().map(|it| respelled(it).unwrap_or(it.clone())).collect();
+        if let Some(idle) = allowed.iter().find(|it| !is_met(it) && !is_moot(it)) {
+            bail!("the allowed `{idle}` matches no function.{}", did_you_mean(idle, names.iter().map(String::as_str)));
+        }
+        for grants in spec.roles.values_mut().map(|role| &mut role.grants) {
+            grants.retain_mut(|grant| {
+                if !allowed.is_empty() {
+                    grant.functions.clone_from(&allowed);
+                }
+                grant.functions.retain(|it| !is_moot(it));
+                !grant.functions.is_empty()
+            });
+        }
+        spec.deny.retain(|it| !is_moot(it));
+        Ok(())
     }
-    spec.roles.values_mut().for_each(|role| role.grants.retain(|grant| !grant.functions.is_empty()));
-    Ok(())
 }
 
 impl Local {

@@ -1,7 +1,13 @@
 //! Writes runs to the audit log in batches, away from the requests. It drops nothing: when it cannot keep up, new
 //! runs wait and are then refused.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
@@ -27,6 +33,7 @@ const RETRY_AFTER: Duration = Duration::from_millis(500);
 pub struct Audit {
     queue: mpsc::UnboundedSender<Message>,
     queued_bytes: Arc<watch::Sender<usize>>,
+    is_failing: Arc<AtomicBool>,
     runs: TaskTracker,
 }
 
@@ -53,8 +60,18 @@ impl Audit {
     pub fn start(store: Store) -> Self {
         let (queue, messages) = mpsc::unbounded_channel();
         let queued_bytes = Arc::new(watch::Sender::new(0));
-        tokio::spawn(write(store, messages, queued_bytes.clone()));
-        Self { queue, queued_bytes, runs: TaskTracker::new() }
+        let is_failing = Arc::new(AtomicBool::new(false));
+        tokio::spawn(write(store, messages, queued_bytes.clone(), is_failing.clone()));
+        Self { queue, queued_bytes, is_failing, runs: TaskTracker::new() }
+    }
+
+    pub fn queued_bytes(&self) -> usize {
+        *self.queued_bytes.borrow()
+    }
+
+    /// Whether it is so far behind that a new run would wait in vain.
+    pub fn is_stuck(&self) -> bool {
+        self.queued_bytes() >= MOST_QUEUED_BYTES && self.is_failing.load(Ordering::Relaxed)
     }
 
     /// Gives `None` if the queue stays full.
@@ -83,6 +100,7 @@ impl Audit {
 
 impl Pass {
     pub fn record(self, tenant: TenantId, user: Arc<Principal>, program: &str, outcome: Outcome) {
+        crate::telemetry::record_run(tenant.as_str(), &outcome);
         // A refusal costs its sender no quota, so it must not cost us a program's worth of room.
         let program = if outcome.kind == Kind::Refused { String::new() } else { program.to_owned() };
         let in_calls: usize = outcome
@@ -96,7 +114,12 @@ impl Pass {
     }
 }
 
-async fn write(store: Store, mut queue: mpsc::UnboundedReceiver<Message>, queued_bytes: Arc<watch::Sender<usize>>) {
+async fn write(
+    store: Store,
+    mut queue: mpsc::UnboundedReceiver<Message>,
+    queued_bytes: Arc<watch::Sender<usize>>,
+    is_failing: Arc<AtomicBool>,
+) {
     let mut messages = Vec::new();
     while queue.recv_many(&mut messages, LARGEST_BATCH).await > 0 {
         let (mut entries, mut waiting, mut bytes) = (Vec::new(), Vec::new(), 0);
@@ -111,7 +134,7 @@ async fn write(store: Store, mut queue: mpsc::UnboundedReceiver<Message>, queued
                 }
             }
             if bytes >= LARGEST_BATCH_BYTES || (batch.peek().is_none() && !entries.is_empty()) {
-                append(&store, &std::mem::take(&mut entries)).await;
+                append(&store, &std::mem::take(&mut entries), &is_failing).await;
                 queued_bytes.send_modify(|queued| *queued -= std::mem::take(&mut bytes));
             }
         }
@@ -123,12 +146,12 @@ async fn write(store: Store, mut queue: mpsc::UnboundedReceiver<Message>, queued
     }
 }
 
-async fn append(store: &Store, entries: &[NewEntry]) {
-    let mut has_failed = false;
+async fn append(store: &Store, entries: &[NewEntry], is_failing: &AtomicBool) {
     while let Err(error) = store.append_audit(entries).await {
-        if !std::mem::replace(&mut has_failed, true) {
+        if !is_failing.swap(true, Ordering::Relaxed) {
             tracing::error!("cannot write the audit log, and will keep trying: {error:#}");
         }
         tokio::time::sleep(RETRY_AFTER).await;
     }
+    is_failing.store(false, Ordering::Relaxed);
 }

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use futures_util::{FutureExt, StreamExt, future::join_all, stream};
 use secrecy::ExposeSecret;
 use serde::Serialize;
@@ -20,9 +20,10 @@ use crate::{
     limits::Limits,
     local::{Purpose, Setup},
     server::Settings,
-    source::{Environment, Source, load},
+    source::{Environment, Source},
     store::{MasterKey, Store, local},
-    tenant::{Definition, TenantFile},
+    tenant::{Definition, IS_ERRAND, LeftOut, Plan, Revision, Surroundings, TenantFile, TenantId},
+    text::one_line,
 };
 
 const TENANTS_AT_ONCE: usize = 8;
@@ -58,15 +59,13 @@ impl Finding {
 impl Doctor {
     pub async fn execute(self) -> Result<ExitCode> {
         let findings = progress("Checking", self.examine()).await?;
-        let mut out = io::stdout();
-        if self.json {
-            writeln!(out, "{}", serde_json::to_string(&findings)?)?;
-        } else {
-            for Finding { subject, ok, detail, fix } in &findings {
-                writeln!(out, "{} {subject}: {}", if *ok { "ok  " } else { "FAIL" }, crate::text::one_line(detail))?;
-                fix.iter().try_for_each(|fix| writeln!(out, "     Fix: {fix}"))?;
-            }
-        }
+        let lines = findings.iter().map(|Finding { subject, ok, detail, fix }| {
+            let fix = fix.map_or(String::new(), |fix| format!("     Fix: {fix}\n"));
+            format!("{} {subject}: {}\n{fix}", if *ok { "ok  " } else { "FAIL" }, one_line(detail))
+        });
+        let text = if self.json { serde_json::to_string(&findings)? + "\n" } else { lines.collect() };
+        // A closed pipe must not hide the status.
+        io::stdout().write_all(text.as_bytes()).ok();
         Ok(if findings.iter().all(|it| it.ok) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
@@ -95,7 +94,7 @@ impl Doctor {
         }
         if let Some(store) = store.as_ref().filter(|_| self.files.is_empty()) {
             let stored = stream::iter(store.owners().await?).map(async |id| match store.tenant(&id).load().await {
-                Ok(stored) => tenant(id.as_str(), &stored.unwrap_or_default().definition, None, environment).await,
+                Ok(stored) => tenant(id.as_str(), &stored.unwrap_or_default().definition, environment).await,
                 Err(error) => {
                     vec![Finding::of(id, Err::<u8, _>(error), "list the key that sealed it in ERRAND_MASTER_KEY")]
                 }
@@ -150,26 +149,39 @@ impl Doctor {
 
 async fn file(path: &Path, environment: &Environment) -> Result<Vec<Finding>> {
     let (file, name) = (TenantFile::open(path)?, path.display().to_string());
-    if file.host_spec(&mut Vec::new())?.is_none() {
-        let mut spec = file.spec(&|name| std::env::var(name).ok())?;
-        let definition = Definition { secrets: spec.take_secrets(), spec, ..Definition::default() };
-        return Ok(tenant(&name, &definition, Some(file.folder()), environment).await);
+    let failed = |LeftOut { name: source, why }: LeftOut| {
+        let fix =
+            "correct its entry, and let this machine reach it. To see a child's own messages, run its command yourself";
+        let why = why.filter(|it| it != IS_ERRAND).map_or(Ok("it is skipped"), |it| Err(anyhow!(it)));
+        Finding::of(format!("{name}: source `{source}`"), why, fix)
+    };
+    if file.host_spec(&mut Vec::new())?.is_some() {
+        let local = Setup { file: Some(path.into()), purpose: Purpose::Show, ..Setup::default() }.open().await?;
+        let working = local.revision.index.shelves.iter().map(|it| {
+            Finding::of(
+                format!("{name}: source `{}`", it.name),
+                Ok(format!("it has {} tools", it.catalog.functions.len())),
+                "",
+            )
+        });
+        return Ok(working.chain(local.left_out.into_iter().map(failed)).collect());
     }
-    let local = Setup { file: Some(path.into()), purpose: Purpose::Show, ..Setup::default() }.open().await?;
-    let working = local.revision.index.shelves.iter().map(|it| {
-        Finding::of(
-            format!("{name}: source `{}`", it.name),
-            Ok(format!("{} functions", it.catalog.functions.len())),
-            "",
-        )
-    });
-    let fix = "run its command yourself to see its own messages, or check its `url` and `headers`";
-    let failed = local.warnings.iter().map(|it| Finding::of(&name, Err::<u8, _>(anyhow::anyhow!("{it}")), fix));
-    Ok(working.chain(failed).collect())
+    let definition = Definition { spec: file.spec(&|name| std::env::var(name).ok())?, ..Definition::default() };
+    let plan = Plan { folder: Some(file.folder()), ..Plan::default() };
+    let (definition, left_out) = definition.import_what_works(&plan, environment).await?;
+    let mut findings = tenant(&name, &definition, environment).await;
+    // A policy can be judged only with all its sources, and its template.
+    if left_out.is_empty() && definition.spec.extends.is_none() {
+        let surroundings = Surroundings { ceilings: &Limits::UNBOUNDED, environment, template: None, previous: None };
+        let compiled =
+            Revision::compile(TenantId::local(), &definition, surroundings).and_then(|it| it.policy.lint(&it.index));
+        let compiled = compiled.map(|_| "its policy and limits are valid").map_err(|error| file.locate(error));
+        findings.push(Finding::of(&name, compiled, "correct the file"));
+    }
+    Ok(findings.into_iter().chain(left_out.into_iter().map(failed)).collect())
 }
 
-/// A definition from a file has a `folder`, and no imports yet.
-async fn tenant(name: &str, definition: &Definition, folder: Option<&Path>, environment: &Environment) -> Vec<Finding> {
+async fn tenant(name: &str, definition: &Definition, environment: &Environment) -> Vec<Finding> {
     let Definition { spec, secrets, imports } = definition;
     let keys = &KeyCache::new(environment.egress.clone(), environment.clock.clone());
     let issuers = spec.issuers.iter().map(|issuer| {
@@ -191,18 +203,8 @@ async fn tenant(name: &str, definition: &Definition, folder: Option<&Path>, envi
     });
     let sources = spec.sources.iter().map(async |(source, spec)| {
         let probed = async {
-            let mut spec = spec.clone();
-            spec.cwd = spec
-                .command
-                .as_ref()
-                .map(|_| folder.unwrap_or(Path::new("")).join(".").join(spec.cwd.clone().unwrap_or_default()));
-            let import = match imports.get(source) {
-                Some(import) => import.clone(),
-                None => load::import(source, &spec, secrets, folder, None, environment).await?.into(),
-            };
-            let source =
-                Source::new(source, &spec, import.customised(&spec)?, secrets, &Limits::DEFAULTS, environment)?;
-            source.probe().await.map(|()| format!("it answers, and has {} functions", source.import.routes.len()))
+            let import = imports.get(source).context("it has no catalog")?.customised(spec)?;
+            Source::new(source, spec, import, secrets, &Limits::DEFAULTS, environment)?.probe().await
         };
         let fix = "check its address and its credential, and that this machine can reach it";
         Finding::of(format!("{name}: source `{source}`"), probed.await, fix)

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use rmcp::ServiceExt;
+use rmcp::{ServiceExt, service::ServerInitializeError};
 use serde_json::json;
 
 use super::{progress, say, sources::Sources};
@@ -16,7 +16,7 @@ use crate::{
     local::{self, Purpose},
     mcp::LocalTools,
     run::{Job, Manner},
-    tenant::NESTED,
+    source::NESTED,
 };
 
 const RUNS_AT_ONCE: u32 = 32;
@@ -53,8 +53,10 @@ pub async fn stdio(sources: &Sources, termination: impl Future<Output = ()>) -> 
     let serve = async {
         let runner = local::runner(RUNS_AT_ONCE);
         let (view, user) = sources.open(Purpose::Call, true).await?;
-        LocalTools::new(view, user, runner.await?).serve(rmcp::transport::stdio()).await?.waiting().await?;
-        Ok(())
+        match LocalTools::new(view, user, runner.await?).serve(rmcp::transport::stdio()).await {
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            started => Ok(started?.waiting().await.map(drop)?),
+        }
     };
     tokio::select! { served = serve => served, () = termination => Ok(()) }
 }

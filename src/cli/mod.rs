@@ -20,7 +20,6 @@ use clap::{Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::EnvFilter;
 
 use remote::Remote;
 use sources::Sources;
@@ -29,6 +28,7 @@ use crate::{
     clock::Clock,
     demo,
     server::{Server, Settings},
+    telemetry::{export::Exporters, logs},
     tenant::TenantId,
 };
 
@@ -165,15 +165,11 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    let filter = EnvFilter::try_from_env("ERRAND_LOG").unwrap_or_else(|_| EnvFilter::new("error,errand=info,rmcp=off"));
-    let colour =
-        io::IsTerminal::is_terminal(&io::stderr()) && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(io::stderr)
-        .with_ansi(colour)
-        .with_target(false)
-        .init();
+    logs::start(if let Command::Serve { settings, .. } = &command {
+        settings.log_format()
+    } else {
+        logs::Format::Text
+    });
     // Each waiting run holds two sockets, and a common soft limit is 1,024.
     getrlimit(Resource::RLIMIT_NOFILE)
         .and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard.min(1 << 20), hard))
@@ -198,6 +194,7 @@ async fn execute(command: Command) -> Result<ExitCode> {
     match command {
         Command::Demo { listen, data_dir, json } => demo::serve(listen, data_dir, json, termination()?).await?,
         Command::Serve { apply, refresh, settings } => {
+            let exporters = Exporters::start(settings.metrics_listen.is_some())?;
             let server = Server::prepare(*settings, Clock::default()).await?;
             for path in &apply {
                 let (tenant, report) = server.app.ops.apply_file(path, &refresh).await?;
@@ -209,6 +206,7 @@ async fn execute(command: Command) -> Result<ExitCode> {
             let serving = server.listen(termination()?).await?;
             tracing::info!("listening at {origin}");
             serving.await?;
+            exporters.stop().await;
         }
         Command::Run { program, dry_run, json, sources } => return local::run(&sources, &program, dry_run, json).await,
         Command::Doctor(doctor) => return doctor.execute().await,

@@ -13,7 +13,6 @@ use super::{
 use crate::{
     accounts::{LiveAuthority, Realm},
     auth::CONSOLE_ISSUER,
-    ledger::Served,
     oauth::Fields,
     ops::{self, Error},
     pages::{
@@ -21,7 +20,7 @@ use crate::{
         layout::{Shown, Stop},
     },
     principal::Principal,
-    run::Manner,
+    run::{Manner, Outcome},
     tools::Ask,
 };
 
@@ -74,23 +73,14 @@ pub async fn show(at: At) -> Shown {
 async fn execute(at: &At, form: &Fields, (realm, user): (Realm, Option<Principal>)) -> ops::Result<Markup> {
     at.writer(form)?;
     let user = Arc::new(user.ok_or(Error::Forbidden("you are not signed in as a person"))?);
-    let pass = at
-        .console
-        .audit
-        .pass()
-        .await
-        .ok_or(Error::Conflict("the audit log cannot keep up. Try again shortly".into()))?;
     let manner = Manner { dry_run: form.get("for_real").is_none(), ..Manner::default() };
     let program = || Ask::Program { text: text(form, "program"), manner, repeat: form.get("repeat").is_some() };
     let (ask, desk) =
         (form.get("resume").and_then(|it| it.parse().ok()).map_or_else(program, Ask::Resume), at.console.desk.clone());
     // A task of its own, so that it is recorded even if the browser leaves.
     let running = tokio::spawn(async move {
-        let (tenant, authority) = (realm.id.clone(), Arc::new(LiveAuthority::new(realm, user.clone())));
-        let Served { program, outcome, pending } = desk.serve(&authority, ask, std::future::pending(), drop).await;
-        let told = (outcome.id, outcome.blocks().collect::<Vec<_>>(), pending);
-        pass.record(tenant, user, &program, outcome);
-        told
+        let tell = |outcome: &Outcome, pending| (outcome.id, outcome.blocks().collect::<Vec<_>>(), pending);
+        desk.serve(&LiveAuthority::new(realm, user).into(), ask, std::future::pending(), drop, tell).await
     });
     let (id, blocks, pending) = running.await.map_err(anyhow::Error::new)?;
     Ok(html! {

@@ -50,8 +50,10 @@ pub enum Error {
     Redirect(String),
     #[error("the reply is larger than {0} bytes")]
     TooLarge(usize),
-    #[error("more than {0} bytes of arguments and replies are held at once")]
+    #[error("more than {0} bytes of arguments and replies are held at once (limit held_bytes)")]
     TooMuchHeld(usize),
+    #[error(transparent)]
+    Busy(#[from] crate::capacity::Shortage),
 }
 
 #[derive(Clone)]

@@ -91,7 +91,7 @@ pub struct Suite {
 impl Suite {
     /// With `only`, it has just the cases whose ids match one of these patterns.
     pub async fn open(folder: &Path, only: &[String]) -> Result<Self> {
-        let settings = sandbox::Settings { slots: MOST_AT_ONCE.into(), fuel: None };
+        let settings = sandbox::Settings { slots: MOST_AT_ONCE.into(), ..Default::default() };
         let sandbox = tokio::task::spawn_blocking(move || Sandbox::new(&settings));
         let file = TenantFile::open(&folder.join("suite.yaml"))?;
         let spec: SuiteSpec = file.typed()?;

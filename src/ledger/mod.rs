@@ -18,6 +18,7 @@ use book::Book;
 
 use crate::{
     accounts::{Accounts, LiveAuthority},
+    audit::Audit,
     run::{Authority, Job, Kind, Manner, Outcome, Resumption, Runner},
     store::{RunState, WriteRun},
     tools::Ask,
@@ -28,16 +29,17 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// Runs programs on a server.
 pub struct Desk {
-    runner: Runner,
+    pub runner: Runner,
+    pub audit: Audit,
     accounts: Arc<Accounts>,
     /// Wakes the sending of webhooks.
     announced: Notify,
 }
 
-pub struct Served {
-    pub program: String,
-    pub outcome: Outcome,
-    pub pending: Option<Pending>,
+struct Served {
+    program: String,
+    outcome: Outcome,
+    pending: Option<Pending>,
 }
 
 /// A run that is paused.
@@ -54,12 +56,32 @@ fn unavailable(error: impl std::fmt::Display) -> Outcome {
 }
 
 impl Desk {
-    pub fn new(runner: Runner, accounts: Arc<Accounts>) -> Self {
-        Self { runner, accounts, announced: Notify::new() }
+    pub fn new(runner: Runner, audit: Audit, accounts: Arc<Accounts>) -> Self {
+        Self { runner, audit, accounts, announced: Notify::new() }
     }
 
-    /// As [`Runner::run`].
-    pub async fn serve(
+    /// As [`Runner::run`], and with an entry in the audit log. It gives what `tell` makes of the outcome.
+    pub async fn serve<T>(
+        &self,
+        authority: &Arc<LiveAuthority>,
+        ask: Ask,
+        cancelled: impl Future<Output = ()>,
+        overdue: impl FnOnce(Outcome),
+        tell: impl FnOnce(&Outcome, Option<Pending>) -> T,
+    ) -> T {
+        let Some(pass) = self.audit.pass().await else {
+            return tell(
+                &Outcome::refused("the audit log cannot keep up. Try again shortly. Nothing was run.".into()),
+                None,
+            );
+        };
+        let Served { program, outcome, pending } = self.run(authority, ask, cancelled, overdue).await;
+        let told = tell(&outcome, pending);
+        pass.record(authority.realm().id, authority.user.clone(), &program, outcome);
+        told
+    }
+
+    async fn run(
         &self,
         authority: &Arc<LiveAuthority>,
         ask: Ask,

@@ -14,8 +14,8 @@ use crate::{
     policy::RoleSpec,
 };
 
-/// As the default of `concurrent_runs`. Each reserves address space, not memory.
-const RUNS_AT_ONCE: u32 = 100;
+/// Each reserves 4 GiB of address space, though no memory.
+const MOST_SLOTS: u64 = 10_000;
 
 /// Sets up an [`Errand`].
 #[derive(Default)]
@@ -85,8 +85,6 @@ impl Builder {
 
     async fn try_build(self) -> Result<Errand> {
         let Self { mut setup, sources, policy, claims, allows_writes } = self;
-        let slots = setup.added.limits.get("concurrent_runs").map_or(RUNS_AT_ONCE, |it| (*it).clamp(1, 10_000) as u32);
-        let runner = local::runner(slots);
         for (name, Source(spec)) in sources {
             let spec = spec.with_context(|| format!("sources.{name}"))?;
             ensure!(setup.added.sources.insert(name.clone(), spec).is_none(), "two sources are named `{name}`");
@@ -101,6 +99,7 @@ impl Builder {
         let claims = claims.map(serde_json::from_value).transpose().context("claims are an object")?;
         let no_writes = (!allows_writes).then_some("this function writes, and this application allows only reads");
         let (view, user) = local.user(claims, no_writes)?;
-        Ok(Errand { shared: Arc::new(Shared { local, runner: runner.await?, no_writes }), view, user })
+        let runner = local::runner(local.revision.limits.concurrent_runs.min(MOST_SLOTS) as u32).await?;
+        Ok(Errand { shared: Arc::new(Shared { local, runner, no_writes }), view, user })
     }
 }

@@ -92,7 +92,9 @@ impl Errand {
 
     /// Answers a model's call of one of those tools. A mistake of the model's is an [`Output`] that explains it.
     pub async fn call(&self, tool: &str, arguments: Value) -> Output {
-        let said = match tools::read(&self.view, tool, serde_json::from_value(arguments).unwrap_or_default()) {
+        let arguments = serde_json::from_value::<Option<_>>(arguments);
+        let arguments = arguments.map_err(|_| Err(tools::refusal("a tool's arguments are an object")));
+        let said = match arguments.and_then(|it| tools::read(&self.view, tool, it.unwrap_or_default())) {
             Ok(Ask::Program { text, manner, .. }) => return self.execute(&text, manner).await,
             Ok(Ask::Resume(_)) => Err(tools::refusal(tools::NOTHING_PAUSED)),
             Err(said) => said,

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use opentelemetry::context::FutureExt;
 use rmcp::{
     RoleServer,
     model::{CallToolRequestParams, CallToolResponse, InputRequiredResult, ProtocolVersion},
@@ -13,7 +14,7 @@ use uuid::Uuid;
 
 use super::{Session, Tools, result};
 use crate::{
-    ledger::{Pending, Served},
+    ledger::Pending,
     run::Outcome,
     tools::{Ask, READ_TOOL, ask, refusal},
 };
@@ -68,7 +69,7 @@ impl Tools {
             };
             let is_declined =
                 request.input_responses.iter().flat_map(BTreeMap::values).any(|it| it["action"] != "accept");
-            let is_undecided = async || self.desk.is_undecided(&session.authority, handle).await.unwrap_or(false);
+            let is_undecided = async || self.desk.is_undecided(&session.0, handle).await.unwrap_or(false);
             may_elicit = !is_undecided().await;
             if !may_elicit && !is_declined && round < MOST_ROUNDS {
                 let wait = async {
@@ -83,28 +84,22 @@ impl Tools {
             ask = Ask::Resume(handle);
         }
 
-        let Some(pass) = self.audit.pass().await else {
-            return refuse("the audit log cannot keep up. Try again shortly");
-        };
         let (desk, session, cancelled) = (self.desk.clone(), session.clone(), context.ct.clone());
         let (may_elicit, (overdue, early)) = (may_elicit && opens_links(context), oneshot::channel());
         let mut run = Box::pin(async move {
             let overdue = |outcome| drop(overdue.send(answer(&outcome)));
-            let Served { program, outcome, pending } =
-                desk.serve(&session.authority, ask, cancelled.cancelled(), overdue).await;
-            let response = match pending {
+            let tell = |outcome: &Outcome, pending| match pending {
                 Some(Pending { handle, url, is_users: true }) if may_elicit => come_back(handle, 0, Some(&url)),
-                _ => answer(&outcome),
+                _ => answer(outcome),
             };
-            pass.record(session.tenant, session.authority.user.clone(), &program, outcome);
-            response
+            desk.serve(&session.0, ask, cancelled.cancelled(), overdue, tell).await
         });
         tokio::select! {
             biased;
             response = &mut run => response,
             // Its last writes are still followed, and recorded.
             Ok(response) = early => {
-                tokio::spawn(run);
+                tokio::spawn(run.with_current_context());
                 response
             }
         }

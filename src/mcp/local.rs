@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use super::{
     answer_other,
     code::{answer, refuse},
-    introduction, listed, runs_code,
+    introduction, listed, runs_code, with_progress,
 };
 use crate::{
     policy::Approver,
@@ -92,7 +92,7 @@ impl LocalTools {
         loop {
             let ledger = has_forms.then_some(&Unrecorded as &dyn Ledger);
             let job = Job { ledger, resumption, ..Job::new(&self.view, self.user.clone(), program, manner) };
-            let outcome = self.runner.run(job, context.ct.cancelled(), drop).await;
+            let outcome = with_progress(context, self.runner.run(job, context.ct.cancelled(), drop)).await;
             let Some(pause) = &outcome.pause else { return Ok(answer(&outcome)) };
             let mut said = Value::Null;
             if pause.proposals.iter().any(|it| is_users(&it.needs)) {

@@ -2,6 +2,7 @@
 
 mod code;
 mod local;
+mod observed;
 mod resources;
 
 use std::sync::Arc;
@@ -21,14 +22,14 @@ use rmcp::{
 
 use crate::{
     accounts::LiveAuthority,
-    audit::Audit,
     ledger::Desk,
     run::Authority,
-    tenant::{TenantId, View},
+    tenant::View,
     tools::{self, READ_TOOL, no_such_tool, search},
 };
 
 pub use local::LocalTools;
+use observed::{observed, with_progress};
 
 pub type Service<H> = StreamableHttpService<H, NeverSessionManager>;
 
@@ -37,15 +38,11 @@ const LIST_TTL_MS: u64 = 60_000;
 
 /// An authenticated user, and what says what they may do.
 #[derive(Clone)]
-pub struct Session {
-    pub tenant: TenantId,
-    pub authority: Arc<LiveAuthority>,
-}
+pub struct Session(pub Arc<LiveAuthority>);
 
 #[derive(Clone)]
 pub struct Tools {
     pub desk: Arc<Desk>,
-    pub audit: Audit,
 }
 
 /// Marks a result as one user's, and as one that may be kept for a while.
@@ -63,7 +60,7 @@ fn session(context: &RequestContext<RoleServer>) -> Result<&Session, ErrorData> 
 }
 
 async fn view(context: &RequestContext<RoleServer>) -> Result<View, ErrorData> {
-    session(context)?.authority.view().await.map_err(|refusal| ErrorData::invalid_request(refusal.to_string(), None))
+    session(context)?.0.view().await.map_err(|refusal| ErrorData::invalid_request(refusal.to_string(), None))
 }
 
 fn introduction() -> ServerConfig {
@@ -72,7 +69,7 @@ fn introduction() -> ServerConfig {
 }
 
 async fn introduced(mut info: ServerConfig, context: &RequestContext<RoleServer>) -> Result<ServerConfig, ErrorData> {
-    let tenant = session(context)?.authority.realm().tenant;
+    let tenant = session(context)?.0.realm().tenant;
     tenant.service().iter().flat_map(|it| &it.name).for_each(|name| info.server_info.name.clone_from(name));
     Ok(info.with_instructions(view(context).await?.offer.header()))
 }
@@ -117,11 +114,13 @@ impl ServerHandler for Tools {
         context: RequestContext<RoleServer>,
     ) -> Result<ServerConfig, ErrorData> {
         context.peer.set_peer_info(request.clone());
-        introduced(self.negotiate_initialize(&request)?, &context).await
+        observed(("initialize", None), &context, |_| false, introduced(self.negotiate_initialize(&request)?, &context))
+            .await
     }
 
     async fn discover(&self, context: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let info = introduced(self.get_info(), &context).await?;
+        let info =
+            observed(("server/discover", None), &context, |_| false, introduced(self.get_info(), &context)).await?;
         let mut result = DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info);
         (result.ttl_ms, result.cache_scope) = (LIST_TTL_MS, CacheScope::Private);
         Ok(result)
@@ -132,7 +131,8 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(listed(tools::list(&view(&context).await?)))
+        observed(("tools/list", None), &context, |_| false, async { Ok(listed(tools::list(&view(&context).await?))) })
+            .await
     }
 
     async fn list_resources(
@@ -140,7 +140,8 @@ impl ServerHandler for Tools {
         page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        Ok(private!(resources::list(&view(&context).await?, page.and_then(|page| page.cursor).as_deref())?))
+        let list = async { resources::list(&view(&context).await?, page.and_then(|page| page.cursor).as_deref()) };
+        Ok(private!(observed(("resources/list", None), &context, |_| false, list).await?))
     }
 
     async fn read_resource(
@@ -148,7 +149,8 @@ impl ServerHandler for Tools {
         request: ReadResourceRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        Ok(private!(resources::read(&view(&context).await?, &request.uri)?).into())
+        let read = async { resources::read(&view(&context).await?, &request.uri) };
+        Ok(private!(observed(("resources/read", None), &context, |_| false, read).await?).into())
     }
 
     async fn call_tool(
@@ -156,9 +158,14 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if !runs_code(&request) {
-            return answer_other(&view(&context).await?, &request);
-        }
-        Ok(self.code(request, session(&context)?, &context).await)
+        let tool = ["code", READ_TOOL, "search"].into_iter().find(|it| request.name == *it);
+        let call = async {
+            if !runs_code(&request) {
+                return answer_other(&view(&context).await?, &request);
+            }
+            Ok(with_progress(&context, self.code(request, session(&context)?, &context)).await)
+        };
+        let failed = |it: &_| matches!(it, CallToolResponse::Complete(result) if result.is_error == Some(true));
+        observed(("tools/call", tool), &context, failed, call).await
     }
 }

@@ -138,7 +138,6 @@ impl TenantOps {
         // Importing sends credentials too, so this is checked before as well as after.
         check_destinations(&unimported, &draft.secrets, current)?;
         let plan = Plan {
-            forgives: false,
             folder: manner.folder,
             current: Some(draft.catalogs_of.as_ref().unwrap_or(old)),
             refresh: &draft.refresh,

@@ -32,11 +32,12 @@ pub use journal::Journal;
 pub use ledger::{Decision, Halt, Ledger, Need, Pause, Proposal, Resumption, Unrecorded};
 pub use marks::rights_to;
 pub use outcome::{CallRecord, Kind, LONGEST_KEPT, Outcome, counted};
-use quota::Quotas;
+pub use quota::{Quotas, Totals, Use};
 pub use receipt::Line;
 use services::{Notes, Services};
 
 use crate::{
+    capacity::Capacity,
     clock::Clock,
     principal::Principal,
     sandbox::{Bounds, Sandbox},
@@ -119,12 +120,17 @@ impl<'a> Job<'a> {
 pub struct Runner {
     sandbox: Sandbox,
     clock: Clock,
-    quotas: Quotas,
+    capacity: Arc<Capacity>,
+    pub quotas: Quotas,
 }
 
 impl Runner {
     pub fn new(sandbox: Sandbox, clock: Clock) -> Self {
-        Self { sandbox, clock, quotas: Quotas::default() }
+        Self::sharing(sandbox, clock, Capacity::unshared())
+    }
+
+    pub fn sharing(sandbox: Sandbox, clock: Clock, capacity: Arc<Capacity>) -> Self {
+        Self { sandbox, quotas: Quotas::new(clock.clone()), clock, capacity }
     }
 
     /// `cancelled` ends the run early, as when its client has gone. Writes that are in flight when it ends are followed
@@ -155,11 +161,13 @@ impl Runner {
             ));
         };
         let quota = self.quotas.of(&revision.id, &user, limits);
-        if let Err(refusal) = quota.run() {
+        if let Err(refusal) = quota.run().await {
             return Outcome::refused(refusal);
         }
 
+        let portion = self.capacity.portion(&revision.share);
         let bounds = Bounds {
+            portion: portion.clone(),
             cpu: Duration::from_millis(limits.cpu_ms),
             memory_bytes: (limits.memory_mib << 20) as usize,
             // The result and its notices pass the same way as calls do.
@@ -167,7 +175,7 @@ impl Runner {
             log_chars: limits.log_chars as usize,
         };
         let caller = Caller::new(id, revision.id.to_string(), user, started + limits.run_time());
-        let mut gate = Gate::new(Parties { authority, ledger, caller, quota }, view.clone(), manner, started);
+        let mut gate = Gate::new(Parties { authority, ledger, caller, quota, portion }, view.clone(), manner, started);
         let may_pause = ledger.is_some() && !manner.dry_run && !manner.read_only && view.may_pause();
         let (mut journal, earlier, resumes) = match resumption.map(|it| *it) {
             Some(Resumption { handle, journal, lines, decisions }) => (Some((journal, decisions)), lines, Some(handle)),

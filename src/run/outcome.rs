@@ -295,7 +295,7 @@ pub fn counted(items: impl Iterator<Item = String>) -> String {
 
 pub(super) fn explain(stop: &Stop, limits: &Limits) -> String {
     match stop {
-        Stop::Busy => "The server is running as many programs as it can. Try again shortly".into(),
+        Stop::Busy(shortage) => format!("The program cannot go on, because {shortage}. Try again shortly"),
         Stop::Cpu => format!(
             "The program used more than {:?} of CPU time (limit cpu_ms). Look for a loop that never ends, or replace nested loops with a Map",
             Duration::from_millis(limits.cpu_ms)

@@ -58,13 +58,14 @@ impl State {
     fn log_line(&mut self, line: &[u8]) -> bool {
         let Some(room) = self.bounds.log_chars.checked_sub(self.log_chars) else { return false };
         let line = String::from_utf8_lossy(&line[..line.len().min((room + 1) * 4)]);
-        if !self.log.is_empty() {
-            self.log.push('\n');
+        let mut log = self.log.lock().expect("no holder panics");
+        if !log.is_empty() {
+            log.push('\n');
         }
         let chars = line.chars().count();
-        self.log.extend(line.chars().take(room));
+        log.extend(line.chars().take(room));
         if chars > room {
-            self.log += &format!("… (the log is cut at {} characters)", self.bounds.log_chars);
+            *log += &format!("… (the log is cut at {} characters)", self.bounds.log_chars);
         }
         // The newline counts, except that a log may end exactly at its limit.
         self.log_chars += if chars == room { chars } else { chars + 1 };

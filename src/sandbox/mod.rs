@@ -18,6 +18,7 @@ use wasmtime::{
     PoolingAllocationConfig,
 };
 
+use crate::capacity::Shortage;
 use instance::State;
 pub use instance::{Bounds, Instance};
 
@@ -26,6 +27,8 @@ const GUEST: &[u8] = include_bytes!("guest.wasm");
 const GUEST_STACK_BYTES: usize = 8 << 20;
 /// Room for about as many nested calls as V8 allows.
 const NATIVE_STACK_BYTES: usize = 7 << 20;
+/// How much of its heap a warm slot keeps. It also keeps as much of its stack as was ever used.
+const KEPT_BYTES: usize = 4 << 20;
 /// How long a busy guest holds its thread before it yields and its CPU time is checked.
 const TICK: Duration = Duration::from_millis(4);
 
@@ -33,15 +36,24 @@ const TICK: Duration = Duration::from_millis(4);
 pub struct Settings {
     /// How many instances may exist at once.
     pub slots: u32,
+    /// The most memory that slots may keep between runs. By default, any.
+    pub idle_bytes: Option<usize>,
     /// A budget of Wasm instructions for each run. Counting them costs 25 to 45% more CPU.
     pub fuel: Option<u64>,
 }
 
 #[derive(Clone)]
 pub struct Sandbox {
+    /// The warm one first.
+    pools: Arc<[Pool]>,
+    fuel: Option<u64>,
+}
+
+/// A warm pool's slots keep the pages that their last run used, since resetting those is several times cheaper than
+/// faulting them in again. A cold pool's give everything back, so that a burst of runs leaves nothing behind.
+struct Pool {
     guest: InstancePre<State>,
     slots: Arc<Semaphore>,
-    fuel: Option<u64>,
 }
 
 /// What the host tells the guest.
@@ -81,8 +93,8 @@ pub enum Ending {
 /// Why an instance cannot go on.
 #[derive(Debug, thiserror::Error)]
 pub enum Stop {
-    #[error("every sandbox is in use")]
-    Busy,
+    #[error(transparent)]
+    Busy(#[from] Shortage),
     #[error("out of CPU time")]
     Cpu,
     #[error("out of fuel")]
@@ -116,40 +128,46 @@ pub fn answer<Q: DeserializeOwned, A: Serialize>(
 
 impl Sandbox {
     /// Compiles the guest, which takes seconds the first time and is then cached in the user's cache folder.
-    pub fn new(settings: &Settings) -> Result<Self> {
+    pub fn new(&Settings { slots, idle_bytes, fuel }: &Settings) -> Result<Self> {
+        let warm = idle_bytes.map_or(slots, |bytes| slots.min((bytes / (KEPT_BYTES + NATIVE_STACK_BYTES)) as u32));
+        let sizes = [(warm, true), (slots - warm, false)].into_iter().filter(|(slots, _)| *slots > 0);
+        let pools: Arc<[Pool]> =
+            sizes.map(|(slots, is_warm)| Pool::new(slots, is_warm, fuel.is_some())).collect::<Result<_>>()?;
+        let engines: Vec<_> = pools.iter().map(|pool| pool.guest.module().engine().weak()).collect();
+        std::thread::Builder::new().name("errand-epoch".into()).spawn(move || {
+            while engines.iter().filter_map(|it| it.upgrade()).inspect(Engine::increment_epoch).count() > 0 {
+                std::thread::sleep(TICK);
+            }
+        })?;
+        Ok(Self { pools, fuel })
+    }
+}
+
+impl Pool {
+    fn new(slots: u32, is_warm: bool, counts_fuel: bool) -> Result<Self> {
+        let mut pool = PoolingAllocationConfig::new();
+        // A store keeps its stack while it waits, so there are as many stacks as runs.
+        pool.total_core_instances(slots).total_memories(slots).total_tables(slots).total_stacks(slots);
+        pool.table_elements(4096);
+        if is_warm {
+            pool.table_keep_resident(64 << 10).linear_memory_keep_resident(KEPT_BYTES).pagemap_scan(Enabled::Auto);
+        }
         let mut config = Config::new();
-        config.epoch_interruption(true).consume_fuel(settings.fuel.is_some());
+        config.epoch_interruption(true).consume_fuel(counts_fuel).async_stack_zeroing(!is_warm);
         config.max_wasm_stack(NATIVE_STACK_BYTES).async_stack_size(NATIVE_STACK_BYTES + (1 << 20));
         config.wasm_backtrace_max_frames(None);
         config.cache(Cache::new(CacheConfig::new()).inspect_err(|error| tracing::debug!("no cache: {error}")).ok());
-        let engine = Engine::new(config.clone().allocation_strategy(pool(settings.slots))).or_else(|error| {
-            tracing::warn!("the instance pool does not fit in virtual memory, so runs will start slower: {error}");
-            Engine::new(config.memory_reservation(0).memory_reservation_for_growth(16 << 20))
-        })?;
-
+        let engine = Engine::new(config.clone().allocation_strategy(InstanceAllocationStrategy::Pooling(pool)))
+            .or_else(|error| {
+                tracing::warn!("the instance pool does not fit in virtual memory, so runs will start slower: {error}");
+                Engine::new(config.memory_reservation(0).memory_reservation_for_growth(16 << 20))
+            })?;
         let mut linker = Linker::new(&engine);
         imports::add(&mut linker)?;
         wasi::add(&mut linker)?;
         let guest = linker.instantiate_pre(&Module::new(&engine, GUEST)?)?;
-
-        let ticking = engine.weak();
-        std::thread::Builder::new().name("errand-epoch".into()).spawn(move || {
-            while ticking.upgrade().map(|engine| engine.increment_epoch()).is_some() {
-                std::thread::sleep(TICK);
-            }
-        })?;
-        Ok(Self { guest, slots: Arc::new(Semaphore::new(settings.slots as usize)), fuel: settings.fuel })
+        Ok(Self { guest, slots: Semaphore::new(slots as usize).into() })
     }
-}
-
-fn pool(slots: u32) -> InstanceAllocationStrategy {
-    let mut pool = PoolingAllocationConfig::new();
-    // A store keeps its stack while it waits, so there are as many stacks as runs.
-    pool.total_core_instances(slots).total_memories(slots).total_tables(slots).total_stacks(slots);
-    pool.table_elements(4096).table_keep_resident(64 << 10);
-    // Resetting the few pages that a run dirtied is several times cheaper than faulting them in again.
-    pool.linear_memory_keep_resident(4 << 20).pagemap_scan(Enabled::Auto);
-    InstanceAllocationStrategy::Pooling(pool)
 }
 
 #[cfg(test)]

@@ -6,9 +6,9 @@ use super::*;
 
 #[test]
 fn the_guest_imports_only_these() {
-    let sandbox = Sandbox::new(&Settings { slots: 1, fuel: None }).unwrap();
+    let sandbox = Sandbox::new(&Settings { slots: 1, ..Settings::default() }).unwrap();
     let mut imports: Vec<_> =
-        sandbox.guest.module().imports().map(|it| format!("{}.{}", it.module(), it.name())).collect();
+        sandbox.pools[0].guest.module().imports().map(|it| format!("{}.{}", it.module(), it.name())).collect();
     imports.sort();
     let ours =
         "ask call clear_timer collate finish log next set_timer take".split(' ').map(|it| format!("errand.{it}"));
@@ -38,8 +38,9 @@ fn hostile(module: &str, name: &str, arguments: &[i32], times: usize) -> Result<
     let mut linker = Linker::new(&engine);
     imports::add(&mut linker)?;
     wasi::add(&mut linker)?;
-    let bounds = Bounds { cpu: Duration::MAX, memory_bytes: 0, request_bytes: 1 << 20, log_chars: 10 };
-    let mut store = Store::new(&engine, State::new(bounds, [0; 32], Box::new(NoServices)));
+    let portion = crate::capacity::Capacity::unshared().portion(&Arc::default());
+    let bounds = Bounds { portion, cpu: Duration::MAX, memory_bytes: 0, request_bytes: 1 << 20, log_chars: 10 };
+    let mut store = Store::new(&engine, State::new(bounds, [0; 32], Box::new(NoServices))?);
     store.data_mut().memory = Some(wasmtime::Memory::new(&mut store, wasmtime::MemoryType::new(1, None))?);
     store.data_mut().held = "held".into();
     store.data_mut().events.push_back(Event { kind: EventKind::Timer, id: 0, payload: Bytes::new() });

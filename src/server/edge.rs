@@ -1,21 +1,28 @@
 //! What every request passes before authentication: the Host and Origin checks, and a rate limit by address.
 
 use ipnet::IpNet;
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{fmt::Display, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use axum::{
     Router,
+    body::Body,
     extract::{ConnectInfo, Request, State},
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
+use governor::middleware::NoOpMiddleware;
 use http::{HeaderValue, StatusCode, header, uri::Authority};
-use tower_governor::{GovernorLayer, governor::GovernorConfigBuilder};
+use tower_governor::{
+    GovernorLayer,
+    governor::GovernorConfigBuilder,
+    key_extractor::{KeyExtractor, PeerIpKeyExtractor},
+};
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 use url::Url;
 
 use super::Settings;
+use crate::telemetry::{self, Shed};
 
 /// A burst may be this many seconds' worth of requests.
 const BURST_SECONDS: u32 = 2;
@@ -51,10 +58,25 @@ pub fn guard(
         routes = routes
             .layer(cors.allow_methods(AllowMethods::mirror_request()).allow_headers(AllowHeaders::mirror_request()));
     }
-    let rate = settings.edge_rate();
-    let mut config = GovernorConfigBuilder::default();
+    let (limit, sweep) =
+        rate_limit(PeerIpKeyExtractor, settings.edge_rate(), Shed::AddressRate).context("--edge-rate")?;
+    let mut routes = routes.layer(middleware::from_fn_with_state(Arc::new(names), check_names)).layer(limit);
+    if !settings.trusted_proxy.is_empty() {
+        routes = routes
+            .layer(middleware::map_request_with_state(Arc::from(settings.trusted_proxy.clone()), see_past_proxies));
+    }
+    Ok((routes, sweep))
+}
+
+/// A layer that allows each key so many requests a second, and the task that forgets idle keys.
+pub fn rate_limit<K: KeyExtractor<Key: Send + Sync + 'static>>(
+    key: K,
+    rate: u32,
+    reason: Shed,
+) -> Result<(GovernorLayer<K, NoOpMiddleware, Body>, impl Future<Output = ()> + use<K>)> {
+    let mut config = GovernorConfigBuilder::default().key_extractor(key);
     let config = config.period(Duration::from_secs(1) / rate).burst_size(rate.saturating_mul(BURST_SECONDS));
-    let config = config.finish().context("--edge-rate is too high")?;
+    let config = config.finish().context("it is too high")?;
     let limiter = config.limiter().clone();
     let sweep = async move {
         loop {
@@ -62,13 +84,14 @@ pub fn guard(
             limiter.retain_recent();
         }
     };
-    let mut routes =
-        routes.layer(middleware::from_fn_with_state(Arc::new(names), check_names)).layer(GovernorLayer::new(config));
-    if !settings.trusted_proxy.is_empty() {
-        routes = routes
-            .layer(middleware::map_request_with_state(Arc::from(settings.trusted_proxy.clone()), see_past_proxies));
-    }
-    Ok((routes, sweep))
+    // The library would say to retry after 0 seconds.
+    let refuse = move |_| turn_away(StatusCode::TOO_MANY_REQUESTS, reason, "you are sending too many requests");
+    Ok((GovernorLayer::new(config).error_handler(refuse), sweep))
+}
+
+pub fn turn_away(status: StatusCode, reason: Shed, why: impl Display) -> Response {
+    telemetry::shed(reason);
+    (status, format!("Nothing was run, because {why}. Try again shortly.\n")).into_response()
 }
 
 /// The caller is the last address that is not a trusted proxy's. Whatever stands before that, the caller wrote.

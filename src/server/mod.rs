@@ -1,15 +1,18 @@
 //! Wires the service together: the store, the sandbox, the tenants and the routes.
 
+mod connections;
 mod edge;
+mod health;
 mod routes;
 mod settings;
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use axum::{Router, serve::ListenerExt};
+use axum::Router;
 use secrecy::ExposeSecret;
-use tokio::net::TcpSocket;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 pub use settings::{ADMIN_KEY_FILE, Settings, usual_data_folder};
@@ -19,6 +22,7 @@ use crate::{
     admin,
     audit::Audit,
     auth::{KeyCache, Signer},
+    capacity::Capacity,
     clock::Clock,
     console::{self, Console},
     egress::{Egress, Reach, system_resolver},
@@ -52,6 +56,8 @@ pub struct App {
     accounts: Arc<Accounts>,
     audit: Audit,
     desk: Arc<Desk>,
+    capacity: Arc<Capacity>,
+    draining: CancellationToken,
 }
 
 /// A server that has its address and is ready, and accepts no connection until it is told to serve.
@@ -75,7 +81,9 @@ impl Server {
             .with_context(|| format!("cannot listen on {}; pass another --listen", settings.listen))?;
         settings.listen = socket.local_addr()?;
         let origin = settings.origin();
-        let sandbox_settings = sandbox::Settings { slots: settings.max_runs.get(), fuel: settings.fuel };
+        let (slots, memory) = (settings.max_runs.get(), settings.memory_bytes());
+        let capacity = Capacity::shared(memory, slots as usize)?;
+        let sandbox_settings = sandbox::Settings { slots, idle_bytes: Some(memory / 4), fuel: settings.fuel };
         let sandbox = tokio::task::spawn_blocking(move || Sandbox::new(&sandbox_settings));
         let (store, postgres) = open_store(&settings).await?;
         let signer = Arc::new(Signer::with_keys(origin.clone(), store.signing_keys().await?, clock.clone()));
@@ -95,7 +103,13 @@ impl Server {
             keys,
             signer,
             ops: Arc::new(Ops::new(store.clone(), accounts.clone(), audit.clone(), settings.first_key()?.as_deref())),
-            desk: Arc::new(Desk::new(Runner::new(sandbox.await??, clock), accounts.clone())),
+            desk: Arc::new(Desk::new(
+                Runner::sharing(sandbox.await??, clock, capacity.clone()),
+                audit.clone(),
+                accounts.clone(),
+            )),
+            capacity,
+            draining: CancellationToken::new(),
             accounts,
             registry,
             audit,
@@ -123,15 +137,22 @@ impl Server {
             }),
             more_routes,
         ];
-        let (routes, sweep) = edge::guard(
-            front_ends.into_iter().fold(routes::routes(&app), Router::merge),
-            &settings,
-            &Url::parse(&app.origin)?,
-        )?;
-        let service = routes.merge(routes::probes(&app)).into_make_service_with_connect_info::<SocketAddr>();
+        let (endpoint, sweep_users) = routes::routes(&app, &settings)?;
+        let routes = front_ends.into_iter().fold(endpoint, Router::merge);
+        let (routes, sweep_addresses) = edge::guard(routes, &settings, &Url::parse(&app.origin)?)?;
+        let routes = routes.merge(health::probes(&app));
         app.registry.poll().await?;
+        let replica = uuid::Uuid::new_v4();
+        app.report_use(replica).await?;
+        let patience = Duration::from_secs(settings.read_seconds.get().into());
+        let manners = connections::Manners { patience, draining: app.draining.clone() };
+        health::observe(&app);
+        if let Some(address) = settings.metrics_listen {
+            let listener =
+                TcpListener::bind(address).await.with_context(|| format!("cannot serve metrics on {address}"))?;
+            tokio::spawn(connections::serve(listener, health::metrics(), manners.clone(), std::future::pending()));
+        }
         let listener = socket.listen(BACKLOG).with_context(|| format!("cannot listen on {}", settings.listen))?;
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         Ok(async move {
             let kept = app.clone();
             let upkeep = tokio::spawn(async move {
@@ -143,13 +164,20 @@ impl Server {
                 tokio::join!(
                     kept.registry.watch(),
                     kept.desk.announce(),
-                    sweep,
+                    sweep_addresses,
+                    sweep_users,
+                    kept.share_quotas(replica),
                     every(LATENCIES_EVERY, || kept.registry.exchange_latencies()),
                     every(RETENTION_EVERY, retention)
                 )
             });
-            let served =
-                tokio::spawn(axum::serve(listener, service).with_graceful_shutdown(shutdown).into_future()).await;
+            let draining = app.draining.clone();
+            let end = async move {
+                shutdown.await;
+                draining.cancel();
+                tokio::time::sleep(settings.drain_time()).await;
+            };
+            let served = tokio::spawn(connections::serve(listener, routes, manners, end)).await;
             let saved = async {
                 app.audit.close().await;
                 app.accounts.close().await;
@@ -163,7 +191,7 @@ impl Server {
             if let Some(postgres) = postgres {
                 postgres.stop().await;
             }
-            Ok(served??)
+            Ok(served?)
         })
     }
 }
@@ -198,9 +226,20 @@ impl App {
         console::link(&self.accounts, key, tenant).await
     }
 
+    async fn report_use(&self, replica: uuid::Uuid) -> Result<()> {
+        self.desk.runner.quotas.report(|uses| self.store.report_use(replica, uses)).await
+    }
+
+    async fn share_quotas(&self, replica: uuid::Uuid) {
+        loop {
+            self.desk.runner.quotas.next_report(self.report_use(replica).await.is_err()).await;
+        }
+    }
+
     /// Deletes what has expired.
     pub async fn tidy(&self) -> Result<()> {
         self.ops.retire_signing_keys().await?;
+        self.store.forget_use_before(self.accounts.now()).await?;
         self.accounts.forget_expired().await?;
         self.ops.enforce_retention().await
     }

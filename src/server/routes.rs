@@ -1,24 +1,32 @@
 //! The MCP endpoint. A request reaches rmcp only with a verified user who holds a role.
 
-use std::sync::Arc;
+use std::{convert::Infallible, sync::Arc};
 
+use anyhow::{Context, Result};
 use axum::{
     Json, Router,
     extract::{Path, Request, State},
+    middleware::{self, Next},
     response::{IntoResponse, Response},
-    routing::{any, get},
+    routing::{MethodRouter, any, get},
 };
 use http::{StatusCode, header};
+use http_body_util::Full;
 use rmcp::transport::StreamableHttpServerConfig;
 use serde_json::json;
+use tower_governor::{GovernorError, key_extractor::KeyExtractor};
 
-use super::App;
+use super::{App, Settings, edge};
 use crate::{
     accounts::{self, Fault},
     auth::bearer,
+    capacity::Shortage,
+    egress::{self, Allowance},
     mcp::{self, Session, Tools},
     oauth,
     run::{Authority, Outcome},
+    store::UserId,
+    telemetry::Shed,
     tenant::TenantId,
 };
 
@@ -27,54 +35,84 @@ fn largest_request(program_bytes: u64) -> usize {
     program_bytes as usize * 6 + (64 << 10)
 }
 
-struct Endpoint {
-    app: Arc<App>,
-    mcp: mcp::Service<Tools>,
+#[derive(Clone)]
+struct ByUser;
+
+impl KeyExtractor for ByUser {
+    type Key = (TenantId, UserId);
+
+    fn extract<T>(&self, request: &http::Request<T>) -> Result<Self::Key, GovernorError> {
+        let Session(authority) = request.extensions().get().ok_or(GovernorError::UnableToExtractKey)?;
+        Ok((authority.realm().id, UserId::of(&authority.user)))
+    }
 }
 
-pub fn routes(app: &Arc<App>) -> Router {
-    let tools = Tools { desk: app.desk.clone(), audit: app.audit.clone() };
+/// Gives the routes, and a task that must run beside them.
+pub fn routes(app: &Arc<App>, settings: &Settings) -> Result<(Router, impl Future<Output = ()> + use<>)> {
     // `edge` checks Host and Origin for every route, before authentication.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().disable_allowed_origins();
-    let config = config.with_max_request_body_bytes(largest_request(app.registry.ceilings.program_bytes));
-    let mcp = mcp::service(tools, config);
+    let mcp = mcp::service(Tools { desk: app.desk.clone() }, config.with_max_request_body_bytes(usize::MAX));
+    let (by_user, sweep) = edge::rate_limit(ByUser, settings.user_rate(), Shed::UserRate).context("--user-rate")?;
+    let endpoint = any(admit).with_state(Arc::new((app.clone(), mcp))).layer(by_user);
+    let endpoint =
+        MethodRouter::<(), Infallible>::layer(endpoint, middleware::from_fn_with_state(app.clone(), recognise));
     let signer = app.signer.clone();
-    Router::new()
-        .route("/mcp", any(mcp_request))
-        .route("/mcp/", any(mcp_request))
-        .route("/t/{tenant}/mcp", any(mcp_request))
-        .route("/t/{tenant}/mcp/", any(mcp_request))
-        .route("/.well-known/jwks.json", get(async move || Json(signer.jwks())))
-        .with_state(Arc::new(Endpoint { app: app.clone(), mcp }))
+    let routes = Router::new().route("/.well-known/jwks.json", get(async move || Json(signer.jwks())));
+    let paths = ["/mcp", "/mcp/", "/t/{tenant}/mcp", "/t/{tenant}/mcp/"];
+    Ok((paths.into_iter().fold(routes, |routes, path| routes.route(path, endpoint.clone())), sweep))
 }
 
-/// Probes come by address, not by name, so these stand outside `edge`.
-pub fn probes(app: &Arc<App>) -> Router {
-    let ready = async |State(app): State<Arc<App>>| match app.registry.is_confirmed() {
-        true => (StatusCode::OK, "ready\n"),
-        false => (StatusCode::SERVICE_UNAVAILABLE, "Postgres is not answering\n"),
+/// Takes a user's request if there is room for it, and reads it within their tenant's share of the memory.
+async fn admit(State(endpoint): State<Arc<(Arc<App>, mcp::Service<Tools>)>>, request: Request) -> Response {
+    let ((app, mcp), (head, body)) = (&*endpoint, request.into_parts());
+    let Session(authority) = head.extensions.get().expect("`recognise` comes first");
+    let portion = app.capacity.portion(&authority.realm().tenant.revision.share);
+    if let Some(shortage) = portion.shortage() {
+        return overloaded(shortage);
+    }
+    if app.audit.is_stuck() {
+        return edge::turn_away(StatusCode::SERVICE_UNAVAILABLE, Shed::Audit, "the audit log cannot be written");
+    }
+    let most = largest_request(app.registry.ceilings.program_bytes);
+    let mut held = Allowance::new(most).within(portion).hold();
+    match egress::read(body, most, &mut held).await {
+        Ok(body) => mcp.handle(http::Request::from_parts(head, Full::new(body))).await.into_response(),
+        Err(egress::Error::Busy(shortage)) => overloaded(shortage),
+        Err(egress::Error::TooLarge(_)) => {
+            (StatusCode::PAYLOAD_TOO_LARGE, format!("A request may have {most} bytes.\n")).into_response()
+        }
+        Err(_) => (StatusCode::REQUEST_TIMEOUT, "The request did not arrive whole and in time.\n").into_response(),
+    }
+}
+
+fn overloaded(shortage: Shortage) -> Response {
+    let reason = match shortage {
+        Shortage::Memory => Shed::Memory,
+        Shortage::Cpu => Shed::Cpu,
+        Shortage::Runs => Shed::Runs,
     };
-    Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready)).with_state(app.clone())
+    edge::turn_away(StatusCode::SERVICE_UNAVAILABLE, reason, shortage)
 }
 
-async fn mcp_request(
-    State(endpoint): State<Arc<Endpoint>>,
+async fn recognise(
+    State(app): State<Arc<App>>,
     id: Option<Path<TenantId>>,
     mut request: Request,
+    next: Next,
 ) -> Response {
     let token = request.headers_mut().remove(header::AUTHORIZATION);
     let error = match token.as_ref().and_then(bearer) {
-        Some(token) => match authenticate(&endpoint.app, id.map(|it| it.0), token).await {
+        Some(token) => match authenticate(&app, id.map(|it| it.0), token).await {
             Ok(session) => {
                 request.extensions_mut().insert(session);
-                return endpoint.mcp.handle(request).await.into_response();
+                return next.run(request).await;
             }
             Err(error) if error.fault == Fault::InvalidToken => Some(error),
             Err(error) => return error.into_response(),
         },
         None => None,
     };
-    let origin = oauth::origin_as_asked(&endpoint.app.accounts, request.headers());
+    let origin = oauth::origin_as_asked(&app.accounts, request.headers());
     let challenge =
         format!("Bearer resource_metadata=\"{origin}{}{}\"", oauth::RESOURCE_METADATA, request.uri().path());
     // RFC 6750 gives no error code to a request that had no token.
@@ -97,5 +135,5 @@ async fn authenticate(app: &App, tenant: Option<TenantId>, token: &str) -> accou
         }
         return Err(refusal.into());
     }
-    Ok(Session { tenant, authority: Arc::new(authority) })
+    Ok(Session(authority.into()))
 }

@@ -1,6 +1,11 @@
 //! The operator's settings, and what follows from them.
 
-use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf};
+use std::{
+    net::{IpAddr, SocketAddr},
+    num::{NonZeroU16, NonZeroU32},
+    path::PathBuf,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
@@ -12,6 +17,7 @@ use crate::{
     auth::is_loopback,
     limits::{self, Limits},
     ops, store,
+    telemetry::logs,
 };
 
 pub const ADMIN_KEY_FILE: &str = "admin.key";
@@ -51,6 +57,24 @@ pub struct Settings {
     /// Requests a second from one address [default: 500, or 200000 on loopback]
     #[arg(long, env = "ERRAND_EDGE_RATE", value_name = "N")]
     pub edge_rate: Option<NonZeroU32>,
+    /// Requests a second from one user [default: 50, or 200000 on loopback]
+    #[arg(long, env = "ERRAND_USER_RATE", value_name = "N")]
+    pub user_rate: Option<NonZeroU32>,
+    /// How long a request's headers, and then its body, may take to arrive. An idle connection is kept as long
+    #[arg(long, env = "ERRAND_READ_SECONDS", value_name = "N", default_value = "75")]
+    pub read_seconds: NonZeroU16,
+    /// How long to go on serving after SIGTERM, while /readyz fails [default: 5, or 0 on loopback]
+    #[arg(long, env = "ERRAND_DRAIN_SECONDS", value_name = "N")]
+    pub drain_seconds: Option<u16>,
+    /// The memory that this process stays within [default: its container's, or the machine's]
+    #[arg(long, env = "ERRAND_MEMORY_MIB", value_name = "N", value_parser = clap::value_parser!(u32).range(256..))]
+    pub memory_mib: Option<u32>,
+    /// Serve /metrics for Prometheus at this address, which should not be public
+    #[arg(long, env = "ERRAND_METRICS_LISTEN", value_name = "ADDR")]
+    pub metrics_listen: Option<SocketAddr>,
+    /// [default: json, or text on loopback]
+    #[arg(long, env = "ERRAND_LOG_FORMAT", value_name = "FORMAT")]
+    pub log_format: Option<logs::Format>,
     /// How many runs this process holds at once
     #[arg(long, env = "ERRAND_MAX_RUNS", value_name = "N", default_value = "6000")]
     pub max_runs: NonZeroU32,
@@ -74,6 +98,12 @@ impl Settings {
             trusted_proxy: Vec::new(),
             ceiling: Vec::new(),
             edge_rate: None,
+            user_rate: None,
+            read_seconds: NonZeroU16::new(75).expect("not zero"),
+            drain_seconds: None,
+            memory_mib: None,
+            metrics_listen: None,
+            log_format: None,
             max_runs: NonZeroU32::new(256).expect("not zero"),
             fuel: None,
         }
@@ -85,6 +115,7 @@ impl Settings {
     }
 
     pub fn check(&self) -> Result<()> {
+        self.master_key.iter().try_for_each(|key| store::MasterKey::parse(key.expose_secret()).map(drop))?;
         if let Some(url) = &self.public_url {
             ensure!(
                 url.has_host() && url.path() == "/" && url.query().is_none(),
@@ -101,6 +132,16 @@ impl Settings {
                 self.master_key.is_some(),
                 "beyond loopback, set ERRAND_MASTER_KEY, for example to the output of `openssl rand -base64 32`, and keep it safe"
             );
+            ensure!(
+                self.trusted_proxy.iter().all(|it| it.prefix_len() > 0),
+                "if every address is a trusted proxy, callers choose their own: set ERRAND_TRUSTED_PROXY to your proxies' network"
+            );
+            ensure!(
+                self.allow_private
+                    .iter()
+                    .all(|it| !it.contains(&IpAddr::from([169, 254, 169, 254])) || it.prefix_len() == 32),
+                "ERRAND_ALLOW_PRIVATE would let a tenant's source reach the cloud's metadata service: list only your APIs' networks"
+            );
         }
         Ok(())
     }
@@ -112,6 +153,27 @@ impl Settings {
 
     pub fn edge_rate(&self) -> u32 {
         self.edge_rate.map_or(if self.is_production() { 500 } else { 200_000 }, NonZeroU32::get)
+    }
+
+    pub fn user_rate(&self) -> u32 {
+        self.user_rate.map_or(if self.is_production() { 50 } else { 200_000 }, NonZeroU32::get)
+    }
+
+    pub fn drain_time(&self) -> Duration {
+        Duration::from_secs(self.drain_seconds.unwrap_or(if self.is_production() { 5 } else { 0 }).into())
+    }
+
+    pub fn log_format(&self) -> logs::Format {
+        self.log_format.unwrap_or(if self.is_production() { logs::Format::Json } else { logs::Format::Text })
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        let found = || {
+            let mut system = sysinfo::System::new();
+            system.refresh_memory();
+            system.cgroup_limits().map_or(system.total_memory(), |it| it.total_memory) as usize
+        };
+        self.memory_mib.map_or_else(found, |mib| (mib as usize) << 20)
     }
 
     /// The first API key, which is never stored in the database.
@@ -136,7 +198,10 @@ impl Settings {
     }
 
     pub fn outside_database(&self) -> Result<Option<sqlx::postgres::PgConnectOptions>> {
-        let options = self.database_url.as_ref().map(|url| url.expose_secret().parse());
+        let url = self.database_url.as_ref().map(ExposeSecret::expose_secret);
+        let has_scheme = |it: &str| it.starts_with("postgres://") || it.starts_with("postgresql://");
+        ensure!(url.is_none_or(has_scheme), "DATABASE_URL must start with postgres://");
+        let options = url.map(str::parse);
         options.transpose().context("DATABASE_URL is not a Postgres URL")
     }
 

@@ -125,14 +125,15 @@ impl From<egress::Error> for Attempt {
     fn from(error: egress::Error) -> Self {
         use egress::Error::*;
         let limit =
-            |advice| Self::Final(CallError::new(Code::Limit, format!("{error} {advice}")).with_fate(Fate::Unknown));
+            |advice| Self::Final(CallError::new(Code::Limit, format!("{error}{advice}")).with_fate(Fate::Unknown));
         match error {
             Connect(_) => Self::Unreachable(error.to_string()),
             Interrupted(_) => Self::Interrupted(error.to_string()),
             Forbidden(_) => Self::Final(CallError::new(Code::Upstream, error.to_string())),
             Redirect(_) => Self::Final(CallError::new(Code::Upstream, error.to_string()).with_fate(Fate::Unknown)),
-            TooLarge(_) => limit("(limit reply_bytes). Ask for a smaller page, or filter"),
-            TooMuchHeld(_) => limit("(limit held_bytes). Make fewer large calls at once"),
+            TooLarge(_) => limit(" (limit reply_bytes). Ask for a smaller page, or filter"),
+            TooMuchHeld(_) => limit(". Make fewer large calls at once"),
+            Busy(_) => limit(". Try again shortly"),
         }
     }
 }

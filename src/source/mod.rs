@@ -29,6 +29,7 @@ use ::http::header;
 use anyhow::Result;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
+use opentelemetry::context::FutureExt;
 use serde_json::{Map, Value};
 use tokio::{sync::Semaphore, time::Instant};
 use uuid::Uuid;
@@ -41,6 +42,7 @@ use credential::{Credential, Presented};
 use error::{Attempt, outcome_unknown};
 pub use error::{CallError, Code, Fate};
 pub use import::{Import, Route, Skipped, ToolRoute};
+pub use mcp::NESTED;
 pub use native::{Handler, Native};
 pub use personal::{Personal, Refused, Wallet};
 pub use secret::{Secret, Secrets};
@@ -55,6 +57,7 @@ use crate::{
     egress::{Allowance, Egress, Held},
     limits::Limits,
     principal::Principal,
+    telemetry,
 };
 
 /// The waits before a read's second and third tries, where the upstream names none.
@@ -223,17 +226,17 @@ impl Source {
         target.as_ref().map(drop).map_err(|error| anyhow::anyhow!("{error:#}")).at("base_url")
     }
 
-    /// Whether it answers and, where that can be asked without a user or a call, takes its credential.
-    pub async fn probe(&self) -> Result<()> {
+    /// Says what could be found out of it without a user or a call.
+    pub async fn probe(&self) -> Result<String> {
         self.check_callable()?;
         let presented = if self.personal().is_some() { None } else { Some(self.credential.present_as_server().await?) };
-        match (&self.backend, presented) {
-            (Backend::Mcp(server), Some(presented)) => server.import(&presented).await.map(drop),
-            _ => {
-                let request = ::http::Request::head(&self.address).body(Bytes::new())?;
-                self.environment.egress.exchange(request, 0).await.map(drop)
-            }
+        if let (Backend::Mcp(server), Some(presented)) = (&self.backend, presented) {
+            return server.import(&presented).await.map(|_| "it lists its tools".into());
         }
+        let request = ::http::Request::head(&self.address).body(Bytes::new())?;
+        let status = self.environment.egress.exchange(request, 0).await?.status();
+        anyhow::ensure!(!matches!(status.as_u16(), 502..=504), "its address answers {status}");
+        Ok(format!("its address answers {status} to a request with no credential. No function was called"))
     }
 
     /// For people: where one function's calls go.
@@ -257,9 +260,17 @@ impl Source {
         self.turns.acquire().await.ok()
     }
 
+    pub async fn call(&self, call: &Call<'_>) -> Result<Reply, CallError> {
+        let Some(span) = telemetry::begin_call(call.path, &self.address) else { return self.send(call).await };
+        let answer = Box::pin(self.send(call)).with_context(span.clone()).await;
+        let status = answer.as_ref().map_or_else(|error| error.status, |reply| reply.status);
+        telemetry::end_call(&span, status, answer.as_ref().err().map(|error| error.code));
+        answer
+    }
+
     /// A read is tried again while that may help and there is time. A write is sent again only if it never left, or
     /// was refused for its credential.
-    pub async fn call(&self, call: &Call<'_>) -> Result<Reply, CallError> {
+    async fn send(&self, call: &Call<'_>) -> Result<Reply, CallError> {
         if let Some(stand_in) = call.stand_in {
             return Box::pin(self.pretend(stand_in, call)).await;
         }
@@ -352,6 +363,9 @@ impl Source {
             .zip(self.idempotency_header.clone().or_else(|| operation.idempotency_header()))
         {
             request.headers_mut().entry(name).or_insert(key);
+        }
+        if let Some(parent) = telemetry::traceparent().and_then(|it| it.parse().ok()) {
+            request.headers_mut().entry(telemetry::TRACEPARENT).or_insert(parent);
         }
         http::attempt(&self.environment.egress, &request, operation, call, presented).await
     }

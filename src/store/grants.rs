@@ -62,6 +62,7 @@ impl TenantStore {
 
     pub async fn grant(&self, id: Uuid) -> Result<Option<Grant>> {
         Ok(sqlx::query_as("SELECT * FROM grants WHERE id = $1")
+            .persistent(false)
             .bind(id)
             .fetch_optional(&mut *self.begin().await?)
             .await?)
@@ -75,7 +76,8 @@ impl TenantStore {
         edit: impl FnOnce(&mut Grant, &mut F) -> Result<T, E>,
     ) -> Result<Option<(Grant, Result<T, E>)>> {
         let mut transaction = self.begin().await?;
-        let select = sqlx::query("SELECT * FROM grants WHERE id = $1 AND expires_at > $2 FOR NO KEY UPDATE");
+        let select =
+            sqlx::query("SELECT * FROM grants WHERE id = $1 AND expires_at > $2 FOR NO KEY UPDATE").persistent(false);
         let Some(row) = select.bind(id).bind(now.as_second()).fetch_optional(&mut *transaction).await? else {
             return Ok(None);
         };

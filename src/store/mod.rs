@@ -9,6 +9,7 @@ mod keys;
 mod latencies;
 pub mod local;
 mod permissions;
+mod quotas;
 mod reseal;
 mod revisions;
 mod schema;
@@ -120,8 +121,9 @@ impl Store {
 
     /// The change counter, and the tenants that have changed since it was `seen`, each with its latest change.
     pub async fn changes(&self, seen: i64) -> Result<(i64, Vec<(String, i64)>)> {
-        let query = "SELECT value, ARRAY(SELECT (tenant, counter) FROM changes WHERE counter > $1) FROM change_counter";
-        Ok(sqlx::query_as(query).bind(seen).fetch_one(&self.pool).await?)
+        let query = "SELECT value, oldest_binary, ARRAY(SELECT (tenant, counter) FROM changes WHERE counter > $1) FROM change_counter";
+        let (counter, oldest_binary, changed) = sqlx::query_as(query).bind(seen).fetch_one(&self.pool).await?;
+        schema::check_served(oldest_binary).map(|()| (counter, changed))
     }
 }
 

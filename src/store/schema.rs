@@ -1,7 +1,8 @@
 //! Migrations, and which schemas this binary can serve.
 //!
 //! A migration that only adds leaves older binaries working, so replicas can be upgraded one at a time. One that they
-//! could not serve raises `change_counter.oldest_binary` to its own number.
+//! could not serve raises `change_counter.oldest_binary` to its own number. No statement that is kept prepared
+//! may select `*` from a table, since an added column would break it.
 
 use anyhow::{Context, Result, ensure};
 use sqlx::{Connection, PgConnection, migrate::Migrator, postgres::PgConnectOptions};

@@ -34,7 +34,7 @@ const PIN: &str = "SELECT revision FROM template_users WHERE template = $1 AND t
 
 async fn users(connection: &mut PgConnection) -> Result<Vec<TemplateUser>> {
     let query = "SELECT * FROM template_users WHERE template = current_tenant() AND tenant <> template ORDER BY tenant";
-    Ok(sqlx::query_as(query).fetch_all(connection).await?)
+    Ok(sqlx::query_as(query).persistent(false).fetch_all(connection).await?)
 }
 
 /// Gives false if the tenant is no longer due the revision that it was checked against.

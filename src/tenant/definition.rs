@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use tokio::time::timeout;
 
 use super::TenantSpec;
@@ -33,8 +33,6 @@ pub struct Definition {
 /// Where a new definition's catalogs come from.
 #[derive(Default)]
 pub struct Plan<'a> {
-    /// Whether a source that cannot be imported gives a warning in place of an error.
-    pub forgives: bool,
     /// Where paths start. Without one, no file can be read and no command run.
     pub folder: Option<&'a Path>,
     pub current: Option<&'a Definition>,
@@ -44,6 +42,13 @@ pub struct Plan<'a> {
     pub documents: Option<&'a BTreeMap<String, serde_json::Value>>,
     /// By source, the credentials of its `list_as`.
     pub listers: BTreeMap<String, Box<dyn Wallet>>,
+}
+
+/// A source that was named, and is not there.
+pub struct LeftOut {
+    pub name: String,
+    /// `None` if that was asked for.
+    pub why: Option<String>,
 }
 
 /// A secret that a definition uses, and the addresses that it is sent to.
@@ -67,43 +72,59 @@ impl Plan<'_> {
 
 impl Definition {
     /// Imports the sources that need it.
-    pub async fn import(self, plan: &Plan<'_>, environment: &Environment) -> Result<Self> {
-        let Self { mut spec, mut secrets, .. } = self;
-        secrets.extend(spec.take_secrets());
-        if let Some(folder) = plan.folder {
-            for child in spec.sources.values_mut().filter(|source| source.command.is_some()) {
-                child.cwd = Some(std::path::absolute(folder.join(child.cwd.as_deref().unwrap_or(Path::new("."))))?);
+    pub async fn import(mut self, plan: &Plan<'_>, environment: &Environment) -> Result<Self> {
+        self.settle(plan)?;
+        let mut imports = Vec::new();
+        for name in self.spec.sources.keys() {
+            let import = self.import_source(name, plan, environment);
+            imports.push(async move { anyhow::Ok((name.clone(), import.await.at(format_args!("sources.{name}"))?)) });
+        }
+        self.imports = try_join_all(imports).await?.into_iter().collect();
+        Ok(self)
+    }
+
+    /// The same, but a source that fails or hangs is taken out.
+    pub async fn import_what_works(
+        mut self,
+        plan: &Plan<'_>,
+        environment: &Environment,
+    ) -> Result<(Self, Vec<LeftOut>)> {
+        self.settle(plan)?;
+        let names: Vec<_> = self.spec.sources.keys().cloned().collect();
+        let (mut imports, mut left_out) = (Vec::new(), Vec::new());
+        names.iter().for_each(|name| imports.push(timeout(PATIENCE, self.import_source(name, plan, environment))));
+        for (import, name) in join_all(imports).await.into_iter().zip(names) {
+            match import.context("no answer in time").flatten() {
+                Ok(import) => drop(self.imports.insert(name, import)),
+                Err(error) => {
+                    self.spec.sources.shift_remove(&name);
+                    left_out.push(LeftOut { name, why: Some(format!("{error:#}")) });
+                }
             }
         }
-        let mut imports = Vec::new();
-        for (name, source) in &spec.sources {
-            let secrets = &secrets;
-            imports.push(async move {
-                let import = async {
-                    match (plan.documents.and_then(|it| it.get(name)), plan.kept(name, source)) {
-                        (Some(uploaded), _) => {
-                            source::load::uploaded(source, uploaded.clone(), environment).await.map(Arc::new)
-                        }
-                        (None, Some(kept)) => source.check_kind().map(|()| kept),
-                        (None, None) => {
-                            let lister = plan.listers.get(name).map(|it| &**it);
-                            source::load::import(name, source, secrets, plan.folder, lister, environment)
-                                .await
-                                .map(Arc::new)
-                        }
-                    }
-                };
-                let import = match plan.forgives {
-                    false => import.await,
-                    true => timeout(PATIENCE, import).await.context("no answer in time").flatten().or_else(|error| {
-                        Ok(Import { warnings: vec![format!("it is left out: {error:#}")], ..Import::default() }.into())
-                    }),
-                };
-                anyhow::Ok((name.clone(), import.at(format_args!("sources.{name}"))?))
-            });
+        Ok((self, left_out))
+    }
+
+    /// Moves the secrets out of the spec, and makes its paths absolute.
+    fn settle(&mut self, plan: &Plan) -> Result<()> {
+        self.secrets.extend(self.spec.take_secrets());
+        let Some(folder) = plan.folder else { return Ok(()) };
+        for child in self.spec.sources.values_mut().filter(|source| source.command.is_some()) {
+            child.cwd = Some(std::path::absolute(folder.join(child.cwd.as_deref().unwrap_or(Path::new("."))))?);
         }
-        let imports = try_join_all(imports).await?.into_iter().collect();
-        Ok(Self { spec, imports, secrets })
+        Ok(())
+    }
+
+    async fn import_source(&self, name: &str, plan: &Plan<'_>, environment: &Environment) -> Result<Arc<Import>> {
+        let source = &self.spec.sources[name];
+        match (plan.documents.and_then(|it| it.get(name)), plan.kept(name, source)) {
+            (Some(uploaded), _) => source::load::uploaded(source, uploaded.clone(), environment).await.map(Arc::new),
+            (None, Some(kept)) => source.check_kind().map(|()| kept),
+            (None, None) => {
+                let lister = plan.listers.get(name).map(|it| &**it);
+                source::load::import(name, source, &self.secrets, plan.folder, lister, environment).await.map(Arc::new)
+            }
+        }
     }
 
     pub fn secret_uses(&self) -> Vec<SecretUse> {

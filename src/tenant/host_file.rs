@@ -6,14 +6,15 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{TenantFile, TenantSpec, file::expand};
+use super::{LeftOut, TenantFile, TenantSpec, file::expand, spec::check_source_name};
 use crate::{
+    catalog::identifier,
     document,
     source::{Secret, SourceSpec},
 };
 
-/// Set for each child, so that one which starts Errand again in some roundabout way does not go on for ever.
-pub const NESTED: &str = "ERRAND_NESTED";
+pub const IS_ERRAND: &str = "it is Errand itself";
+const KEYS: [&str; 8] = ["type", "command", "args", "env", "envFile", "cwd", "url", "headers"];
 /// What the official clients pass on to a child, besides PATH.
 const INHERITED: [&str; 5] = ["HOME", "LOGNAME", "SHELL", "TERM", "USER"];
 
@@ -45,7 +46,7 @@ impl Entry {
             });
         };
         if std::path::Path::new(&command).file_stem().is_some_and(|it| it == "errand") {
-            bail!("it is Errand itself");
+            bail!(IS_ERRAND);
         }
         let inherited = INHERITED.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?)));
         let own = self.env.into_iter().filter(|(_, it)| !it.is_null());
@@ -53,7 +54,7 @@ impl Entry {
         Ok(SourceSpec {
             command: Some(command),
             args: self.args,
-            env: inherited.chain(own).chain([(NESTED.into(), "1".into())]).map(secret).collect(),
+            env: inherited.chain(own).map(secret).collect(),
             cwd: Some(project.join(self.cwd.unwrap_or_default())),
             ..SourceSpec::default()
         })
@@ -61,8 +62,8 @@ impl Entry {
 }
 
 impl TenantFile {
-    /// Gives `None` for any other kind of file. An entry that cannot be used is left out, with a warning.
-    pub fn host_spec(&self, warnings: &mut Vec<String>) -> Result<Option<TenantSpec>> {
+    /// Gives `None` for any other kind of file. An entry that cannot be used is added to `left_out`.
+    pub fn host_spec(&self, left_out: &mut Vec<LeftOut>) -> Result<Option<TenantSpec>> {
         let parsed = jsonc_parser::parse_to_serde_value::<Value>(&self.text, &Default::default());
         let is_named_so = self.path.to_string_lossy().ends_with("mcp.json");
         let file = match parsed {
@@ -72,14 +73,15 @@ impl TenantFile {
             }
             parsed => parsed.unwrap_or_default(),
         };
-        let Some(entries) = ["mcpServers", "servers"].iter().find_map(|key| file[key].as_object()) else {
+        let lists: Vec<_> = ["mcpServers", "servers"].iter().filter_map(|key| file[key].as_object()).collect();
+        if lists.is_empty() {
             ensure!(
                 !is_named_so || file.get("sources").is_some(),
                 "{}: it has no `mcpServers` or `servers`",
                 self.path.display()
             );
             return Ok(None);
-        };
+        }
         let mut project = std::path::absolute(&self.path)?;
         project.pop();
         if project.ends_with(".vscode") || project.ends_with(".cursor") {
@@ -93,14 +95,30 @@ impl TenantFile {
             _ => std::env::var(name.strip_prefix("env:").unwrap_or(name)).ok(),
         };
         let mut spec = TenantSpec::default();
-        for (name, entry) in entries.iter().filter(|(_, it)| it["disabled"] != true) {
-            let mut entry = entry.clone();
-            let read = expand(&mut entry, &variable).and_then(|()| document::typed::<Entry>(entry)?.source(&project));
-            match read {
-                Ok(source) => drop(spec.sources.insert(name.clone(), source)),
-                Err(error) => warnings.push(format!("source `{name}`: it is left out: {error:#}")),
+        for (name, entry) in lists.into_iter().flatten() {
+            let read = || {
+                check_source_name(name)?;
+                ensure!(
+                    spec.sources.keys().all(|it| identifier(it) != identifier(name)),
+                    "another has nearly that name"
+                );
+                let mut entry: Value = KEYS.iter().filter_map(|key| Some((*key, entry.get(key)?.clone()))).collect();
+                ensure!(!entry.to_string().contains("${input:"), "`${{input:...}}` is not supported. Use a variable");
+                expand(&mut entry, &variable)?;
+                document::typed::<Entry>(entry).map_err(without_values)?.source(&project)
+            };
+            match (entry["disabled"] != true).then(read) {
+                Some(Ok(source)) => drop(spec.sources.insert(name.clone(), source)),
+                Some(Err(error)) => left_out.push(LeftOut { name: name.clone(), why: Some(format!("{error:#}")) }),
+                None => left_out.push(LeftOut { name: name.clone(), why: None }),
             }
         }
         Ok(Some(spec))
     }
+}
+
+/// A parser quotes the value that it refuses, which may be a secret.
+fn without_values(error: anyhow::Error) -> anyhow::Error {
+    let quoted = regex::Regex::new(r#"(?s):? ".*""#).expect("it is valid");
+    anyhow!("{}", quoted.replace(&error.to_string(), ""))
 }

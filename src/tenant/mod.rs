@@ -21,9 +21,9 @@ use secrecy::ExposeSecret;
 use tokio::sync::Semaphore;
 
 pub use approvals::ApprovalsSpec;
-pub use definition::{Definition, Plan, SecretUse};
+pub use definition::{Definition, LeftOut, Plan, SecretUse};
 pub use file::TenantFile;
-pub use host_file::NESTED;
+pub use host_file::IS_ERRAND;
 pub use id::TenantId;
 pub use service::{Membership, ServiceSpec};
 pub use spec::{AuditSpec, TenantSpec};
@@ -32,6 +32,7 @@ pub use template::{Liberty, PermissionSet, PermissionsSpec};
 pub use view::{Layer, Stage, Standing, View};
 
 use crate::{
+    capacity::Share,
     catalog::{Index, Shelf},
     describe::{Shelves, Texts, check_length, latency::Latencies},
     document::{self, At},
@@ -54,6 +55,7 @@ pub struct Revision {
     pub template: Option<Arc<Revision>>,
     pub limits: Limits,
     pub runs: Arc<Semaphore>,
+    pub share: Arc<Share>,
     pub keeps_replies: bool,
     definition: Definition,
     pub latencies: Arc<Latencies>,
@@ -114,6 +116,7 @@ impl Revision {
             template: template.cloned(),
             limits,
             runs,
+            share: previous.map(|it| it.share.clone()).unwrap_or_default(),
             keeps_replies: spec.audit.keep_replies || template.is_some_and(|it| it.keeps_replies),
             definition: definition.clone(),
             latencies: previous.map(|it| it.latencies.clone()).unwrap_or_default(),
@@ -143,11 +146,7 @@ impl Revision {
         }
         for (name, spec) in &definition.spec.sources {
             let build = || {
-                let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "-_. @/".contains(it));
-                ensure!(
-                    is_plain && (1..=64).contains(&name.len()),
-                    "a source's name is 1 to 64 letters, digits, `-` or `_`"
-                );
+                spec::check_source_name(name)?;
                 check_length(spec.description.as_deref().unwrap_or_default(), 200).at("description")?;
                 if let Some(same) = previous.and_then(|it| it.source_if_same(name, definition, limits)) {
                     return Ok(same);

@@ -221,3 +221,12 @@ impl TenantSpec {
         Principal::from_claims(claims, groups_claim.unwrap_or("groups")).context("the claims need a `sub`")
     }
 }
+
+pub(super) fn check_source_name(name: &str) -> Result<()> {
+    let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "-_. @/".contains(it));
+    ensure!(
+        is_plain && (1..=64).contains(&name.len()),
+        "a source's name is 1 to 64 ASCII letters, digits, spaces or `-_.@/`"
+    );
+    Ok(())
+}

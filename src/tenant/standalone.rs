@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::{Result, ensure};
 
-use super::{Definition, Plan, Revision, Surroundings, TenantId, TenantSpec};
+use super::{Definition, LeftOut, Plan, Revision, Surroundings, TenantId, TenantSpec};
 use crate::{
     clock::Clock,
     egress::{Egress, Reach, system_resolver},
@@ -20,7 +20,7 @@ pub struct Opening {
     pub will_call: bool,
     /// Adds [`LOCAL_ROLE`], which everyone holds and which has everything.
     pub is_open_to_all: bool,
-    /// A source that cannot be imported is then left out, with a warning.
+    /// A source that cannot be imported is then left out.
     pub forgives: bool,
 }
 
@@ -28,8 +28,7 @@ pub struct Standalone {
     definition: Definition,
     environment: Environment,
     pub warnings: Vec<String>,
-    /// Whether no source was left out.
-    pub is_whole: bool,
+    pub left_out: Vec<LeftOut>,
 }
 
 impl Standalone {
@@ -57,13 +56,13 @@ impl Standalone {
                 .values_mut()
                 .for_each(|source| drop(source.auth.take_if(|auth| matches!(auth, Auth::SignedJwt { .. }))));
         }
-        let mut definition = Definition { spec, secrets, ..Definition::default() }
-            .import(&Plan { folder: Some(folder), forgives, ..Plan::default() }, &environment(&hosts)?)
-            .await?;
+        let (definition, before) = (Definition { spec, secrets, ..Definition::default() }, environment(&hosts)?);
+        let plan = Plan { folder: Some(folder), ..Plan::default() };
+        let (mut definition, left_out) = match forgives {
+            true => definition.import_what_works(&plan, &before).await?,
+            false => (definition.import(&plan, &before).await?, Vec::new()),
+        };
         let warnings = definition.warnings(&Definition::default()).collect();
-        let listed = definition.spec.sources.len();
-        definition.spec.sources.retain(|name, _| !forgives || !definition.imports[name].routes.is_empty());
-        let is_whole = definition.spec.sources.len() == listed;
         // The server in the user's own document counts as named by them. That in a fetched one does not.
         let own =
             definition.spec.sources.iter().filter(|(_, source)| source.openapi.as_deref().and_then(as_url).is_none());
@@ -79,7 +78,7 @@ impl Standalone {
             );
         }
         definition.spec.check_members(definition.spec.issuer_names())?;
-        Ok(Self { definition, environment: environment(&hosts)?, warnings, is_whole })
+        Ok(Self { definition, environment: environment(&hosts)?, warnings, left_out })
     }
 
     pub fn spec(&self) -> &TenantSpec {

@@ -131,13 +131,14 @@ async fn a_full_queue_refuses_new_runs_rather_than_drop_entries() {
     sqlx::query("REVOKE INSERT ON audit FROM errand_confined").execute(&mut sql).await.unwrap();
     let mut accepted = 0;
     let refusal = loop {
-        match user.run("'x'.repeat(1e6)").await {
-            answer if answer.is_error => break answer.first,
+        let call = json!({ "name": "code", "arguments": { "code": "'x'.repeat(1e6)" } });
+        match user.rpc("tools/call", call).await {
+            it if it.status == 503 || it.body["result"]["isError"] == true => break it.body.to_string(),
             _ => accepted += 1,
         }
         assert!(accepted < 100, "the queue has no bound");
     };
-    assert_has(refusal, "the audit log cannot keep up");
+    assert_has(refusal, "the audit log cannot");
     sqlx::query("GRANT INSERT ON audit TO errand_confined").execute(&mut sql).await.unwrap();
     assert_eq!(runs(&errand, "limit=500").await.len(), accepted);
     assert_eq!(user.value("1").await, 1);

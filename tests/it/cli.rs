@@ -129,6 +129,9 @@ async fn doctor_names_each_fault_and_its_fix() {
     let file = server.write("broken.json", file.to_string());
     let (_, failed) = doctor(&[&sound[..], &[file.to_str().unwrap()]].concat()).await;
     ["HTTP 404", "cannot start"].iter().for_each(|it| assert_has(&failed, it));
+    let file = server.write("policy.json", json!({ "deny": ["nothing.*"] }).to_string());
+    assert_has(doctor(&[&sound[..], &[file.to_str().unwrap()]].concat()).await.1, "policy.json:1: deny[0]");
+    assert_has(doctor(&["--database-url", &url, "--master-key", "abc"]).await.1, "32 bytes");
 }
 
 #[tokio::test]
@@ -142,6 +145,20 @@ async fn stdio_leaves_out_a_tenant_files_source_that_fails() {
     let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client });
     let (_, out, error) = errand(&["stdio", "--config", file.to_str().unwrap()], &format!("{hello}\n")).await;
     assert_has(out, "serverInfo");
-    assert_has(error, "source `gone`: it is left out");
+    assert_has(error, "source `gone` is left out");
     assert_eq!(errand(&["run", "-", "--config", file.to_str().unwrap()], "1").await.0, 1);
+
+    // A rule that misses its mark is still a mistake.
+    std::fs::write(&file, json!({ "sources": sources, "deny": ["api.ecoh"] }).to_string()).unwrap();
+    assert_has(errand(&["stdio", "--config", file.to_str().unwrap()], "").await.2, "`api.ecoh` matches no function");
+}
+
+#[tokio::test]
+async fn a_hosts_entry_that_cannot_be_read_is_not_quoted() {
+    let folder = tempfile::tempdir().unwrap();
+    let servers = json!({ "a": { "url": "https://a.invalid", "headers": "Key: hush" }, "b": { "url": "b/?key=hush" }, "日本": {} });
+    let file = folder.path().join(".mcp.json");
+    std::fs::write(&file, json!({ "mcpServers": servers }).to_string()).unwrap();
+    let (status, _, error) = errand(&["functions", "--allow", "a.*", "--config", file.to_str().unwrap()], "").await;
+    assert!(status == 0 && error.matches("is left out").count() == 3 && !error.contains("hush"), "{error}");
 }

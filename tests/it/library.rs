@@ -71,7 +71,7 @@ async fn rust_functions_are_declared_checked_and_called() {
     assert_eq!(kept.lock().unwrap().len(), 1);
     assert_eq!(errand.run("[await codemode.notes.largest()]").await.text, "[\"18446744073709551615\"]");
     assert_has(errand.call("notes.list", json!({})).await.text, "there is no tool");
-    assert_has(errand.call("code", json!("1")).await.text, "as a string in `code`");
+    assert_has(errand.call("code", json!("1")).await.text, "are an object");
     assert_has(errand.call("search", json!({ "query": "save" })).await.text, "Saves a note");
 }
 

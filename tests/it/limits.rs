@@ -137,10 +137,13 @@ async fn result_and_log_length() {
 #[tokio::test]
 async fn rates_are_per_user() {
     let (errand, user) = limited(json!({ "runs_per_minute": 2, "calls_per_minute": 3 })).await;
+    errand.start_minute().await;
     assert_eq!(user.value(&codes(2, "reply()")).await, json!([null, null]));
     assert_eq!(user.value(&codes(2, "reply()")).await, json!([null, "limit"]));
     assert_has(user.error("1").await, "2 runs a minute (limit runs_per_minute). Try again in");
     assert_eq!(errand.user("acme", json!({ "sub": "bo" })).value(&codes(1, "reply()")).await, json!([null]));
+    errand.start_minute().await;
+    assert_eq!(user.value("1").await, 1);
 }
 
 #[tokio::test]

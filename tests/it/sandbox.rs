@@ -72,7 +72,7 @@ async fn a_full_pool_refuses_and_recovers() {
     let user = errand.user("acme", json!({}));
     tokio::join!(user.value("await codemode.meet({ of: 2 })"), async {
         errand.upstream.met(1).await;
-        assert_has(user.error("1").await, "as many programs as it can");
+        assert_has(user.rpc("ping", json!({})).await.body.to_string(), "as many programs as it can");
         errand.upstream.join();
     });
     assert_eq!(user.value("1").await, 1);

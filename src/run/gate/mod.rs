@@ -19,6 +19,7 @@ use super::{
     quota::Quota, timeline::Sample,
 };
 use crate::{
+    capacity::Portion,
     catalog, document,
     egress::{Allowance, Held},
     limits::Limits,
@@ -42,7 +43,7 @@ pub struct Gate<'a> {
     handle: Uuid,
     /// How many calls came before this stretch.
     earlier_calls: u32,
-    quota: Arc<Quota>,
+    quota: Quota<'a>,
     started: Instant,
     allowance: Allowance,
     tally: Mutex<Tally>,
@@ -53,7 +54,8 @@ pub struct Parties<'a> {
     pub authority: &'a dyn Authority,
     pub ledger: Option<&'a dyn Ledger>,
     pub caller: Caller,
-    pub quota: Arc<Quota>,
+    pub quota: Quota<'a>,
+    pub portion: Portion,
 }
 
 #[derive(Default)]
@@ -96,12 +98,12 @@ pub enum Answer {
 
 impl<'a> Gate<'a> {
     pub fn new(
-        Parties { authority, ledger, caller, quota }: Parties<'a>,
+        Parties { authority, ledger, caller, quota, portion }: Parties<'a>,
         view: View,
         manner: Manner,
         started: Instant,
     ) -> Self {
-        let allowance = Allowance::new(view.revision.limits.held_bytes as usize);
+        let allowance = Allowance::new(view.revision.limits.held_bytes as usize).within(portion);
         let (handle, tally) = (caller.run_id, Mutex::default());
         Self {
             authority,
@@ -216,7 +218,7 @@ impl<'a> Gate<'a> {
         } else if document::has_more_values_than(&arguments, MOST_ARGUMENT_VALUES) {
             Some(format!("one call's arguments may hold {MOST_ARGUMENT_VALUES} values. Send them in several calls"))
         } else {
-            held.grow(arguments.len()).err().map(|error| format!("{error} (limit held_bytes). Send less at once"))
+            held.grow(arguments.len()).err().map(|error| format!("{error}. Send less at once"))
         };
         if let Some(message) = excess {
             // Past the limit on calls only the first refusal is recorded, or that limit would bound nothing.
@@ -278,6 +280,12 @@ impl<'a> Gate<'a> {
             Some(entry) => self.first_view.revision.sources[entry.shelf_number].turn().await,
             None => None,
         };
+        // So does any wait for the quota, which a call uses even if it is then refused.
+        if !is_helper(&ticket.name) {
+            self.quota.call().await.map_err(|refusal| CallError::new(Code::Limit, refusal)).inspect_err(|_| {
+                self.tally().records[ticket.record].rule = "limit".into();
+            })?;
+        }
         let view = self.view().await?;
         // The event loop ends such a run, but not before the calls that are ready have had their turn.
         if self.cpu_used() > Duration::from_millis(self.limits().cpu_ms) {
@@ -303,7 +311,7 @@ impl<'a> Gate<'a> {
             record.rule = permit.rule();
             record.sent_arguments = (permit.has_pins() && !record.abridged).then(|| permit.arguments().clone());
         }
-        self.quota.call().map_err(|refusal| CallError::new(Code::Limit, refusal))?;
+
         let is_write = entry.function.write;
         if is_write && let Some(proposal) = Box::pin(self.clear_write(ticket, &view, &permit)).await? {
             return Ok(Err(proposal));

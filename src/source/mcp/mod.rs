@@ -2,10 +2,11 @@
 //!
 //! A connection is opened on first use, serves only the credential that opened it, and is opened again once it breaks.
 
+mod child;
 pub(super) mod tools;
 mod transport;
 
-use std::{path::PathBuf, process::Stdio, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use moka::sync::Cache;
@@ -16,11 +17,10 @@ use rmcp::{
     },
     service::{ClientInitializeError, RunningService},
     transport::{
-        DynamicTransportError, StreamableHttpClientTransport, TokioChildProcess,
+        DynamicTransportError, StreamableHttpClientTransport,
         streamable_http_client::StreamableHttpClientTransportConfig,
     },
 };
-use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Mutex;
 use url::Url;
 
@@ -31,6 +31,8 @@ use crate::{
     document::At,
     egress::{self, Egress},
 };
+pub use child::NESTED;
+use child::{Lifeline, Program};
 use transport::Transport;
 
 const MOST_PAGES: usize = 500;
@@ -39,7 +41,7 @@ const IDLE_FOR: Duration = Duration::from_secs(300);
 /// A JWT that is signed for each run is a credential of its own, and so has a connection of its own.
 const MOST_CONNECTIONS: u64 = 256;
 
-type Connection = RunningService<RoleClient, ClientConfig>;
+type Connection = (RunningService<RoleClient, ClientConfig>, Lifeline);
 type Slot = Arc<Mutex<Option<Arc<Connection>>>>;
 
 pub struct Server {
@@ -52,7 +54,7 @@ pub struct Server {
 
 enum Address {
     Http(Egress, Url),
-    Child { program: String, arguments: Vec<String>, variables: Vec<(String, SecretString)>, folder: Option<PathBuf> },
+    Child(Program),
 }
 
 impl Server {
@@ -65,26 +67,27 @@ impl Server {
                 egress::uri(url).map(|_| Address::Http(egress.clone(), url.clone())).at("mcp")?
             }
             // A child may keep state, so it stays however long it is idle.
-            None => Address::Child {
-                program: spec.command.clone().context("a source needs `openapi`, `mcp` or `command`")?,
+            None => Address::Child(Program {
+                name: spec.command.clone().context("a source needs `openapi`, `mcp` or `command`")?,
                 arguments: spec.args.clone(),
                 variables: spec
                     .env
                     .iter()
                     .map(|(name, value)| Ok((name.clone(), value.reveal(secrets)?.into())))
                     .collect::<Result<_>>()?,
-                folder: spec.cwd.clone(),
-            },
+                folder: spec.cwd.clone().unwrap_or(".".into()),
+            }),
         };
         Ok(Self { address, reply_bytes, timeout: spec.timeout(), connections: connections.build() })
     }
 
     pub async fn import(&self, credential: &Arc<Presented>) -> Result<Import> {
         let list = async {
-            let connection = self.connect(credential).await?;
+            let (connection, _lifeline) = self.connect(credential).await?;
             let tools = connection.list_all_tools_with_max_pages(MOST_PAGES).await.map_err(failed_call)?.items;
             let server = connection.peer_info().and_then(|peer| peer.server_info.clone());
-            connection.cancel().await.ok();
+            // A child that is slow to end is left to its lifeline.
+            tokio::time::timeout(Duration::from_millis(300), connection.cancel()).await.ok();
             Ok::<_, Attempt>((tools, server.map(|it| it.title.unwrap_or(it.name)).unwrap_or_default()))
         };
         let listed =
@@ -101,17 +104,18 @@ impl Server {
         call: &Call<'_>,
         credential: &Arc<Presented>,
     ) -> Result<Reply, Attempt> {
-        let connection = self.connection(credential).await?;
+        let (connection, _) = &*self.connection(credential).await?;
         if tool.mirrors_headers {
             // rmcp learns from the list which arguments it must repeat as headers, and caches it.
             connection.list_all_tools().await.map_err(|error| unsent(failed_call(error)))?;
         }
         let mut arguments = call.arguments.clone();
         arguments.extend(tool.fixed.clone());
-        let result = connection
-            .peer()
-            .call_tool_once(CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments))
-            .await;
+        let mut request = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
+        crate::telemetry::traceparent()
+            .into_iter()
+            .for_each(|it| request.meta.get_or_insert_default().set_traceparent(it));
+        let result = connection.peer().call_tool_once(request).await;
         let redacted = |mut error: CallError| {
             error.body = error.body.map(|body| credential.redact(body, true));
             Attempt::Answered { error, headers: Box::default() }
@@ -138,7 +142,7 @@ impl Server {
     async fn connection(&self, credential: &Arc<Presented>) -> Result<Arc<Connection>, Attempt> {
         let slot = self.connections.get_with(credential.fingerprint(), Slot::default);
         let mut slot = slot.lock().await;
-        match slot.as_ref().filter(|open| !open.is_closed() && !open.is_transport_closed()) {
+        match slot.as_ref().filter(|open| !open.0.is_closed() && !open.0.is_transport_closed()) {
             Some(open) => Ok(open.clone()),
             None => Ok(slot.insert(self.connect(credential).await?.into()).clone()),
         }
@@ -151,6 +155,7 @@ impl Server {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
+        let mut lifeline = None;
         let opened = match &self.address {
             Address::Http(egress, url) => {
                 let (reply_bytes, timeout) = (self.reply_bytes, self.timeout + Duration::from_secs(1));
@@ -168,25 +173,14 @@ impl Server {
                     .serve_with_lifecycle(StreamableHttpClientTransport::with_client(transport, config), lifecycle)
                     .await
             }
-            Address::Child { program, arguments, variables, folder } => {
-                let mut command = tokio::process::Command::new(program);
-                // Without PATH, no script could find its interpreter.
-                command
-                    .args(arguments)
-                    .env_clear()
-                    .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-                    .kill_on_drop(true);
-                command.envs(variables.iter().map(|(name, value)| (name, value.expose_secret())));
-                command.current_dir(folder.as_deref().unwrap_or(".".as_ref()));
-                // Its own messages could hold its secrets, so they are not passed on to our log.
-                let child =
-                    TokioChildProcess::builder(command).stderr(Stdio::null()).max_line_length(self.reply_bytes).spawn();
-                let (child, _) =
-                    child.map_err(|error| Attempt::Unreachable(format!("cannot start `{program}`: {error}")))?;
+            Address::Child(program) => {
+                let unstarted = |error| Attempt::Unreachable(format!("cannot start `{}`: {error}", program.name));
+                let child;
+                (child, lifeline) = program.start(self.reply_bytes).map_err(unstarted)?;
                 client.serve_with_lifecycle(child, lifecycle).await
             }
         };
-        opened.map_err(|error| unsent(failed_start(error)))
+        Ok((opened.map_err(|error| unsent(failed_start(error)))?, lifeline))
     }
 }
 

@@ -209,6 +209,11 @@ impl Errand {
         eventually(async || self.get("/readyz").await.status == 200).await;
     }
 
+    /// Moves to the start of the next minute, in which quotas count anew.
+    pub async fn start_minute(&self) {
+        self.advance(60 - self.clock.now().as_second() as u64 % 60).await;
+    }
+
     /// A request to the admin API, as `METHOD /path`.
     pub fn admin_request(&self, key: &str, route: &str) -> http::request::Builder {
         let (method, path) = route.split_once(' ').unwrap();

@@ -55,16 +55,16 @@ tests:
   - name: memory is judged against each replica's own limit
     interval: 1m
     input_series:
-      - { series: 'errand_memory_resident_bytes{instance="a"}', values: 95x10 }
+      - { series: 'errand_memory_resident_bytes{instance="a"}', values: 85x10 }
       - { series: 'errand_memory_limit_bytes{instance="a"}', values: 100x10 }
-      - { series: 'errand_memory_resident_bytes{instance="b"}', values: 95x10 }
+      - { series: 'errand_memory_resident_bytes{instance="b"}', values: 85x10 }
       - { series: 'errand_memory_limit_bytes{instance="b"}', values: 200x10 }
     alert_rule_test:
       - alertname: ErrandMemoryHigh
         eval_time: 6m
         exp_alerts:
           - exp_labels: { severity: warning, instance: a }
-            exp_annotations: { summary: a holds over 90% of its memory. Give it more. }
+            exp_annotations: { summary: "a holds over 80% of its memory, and refuses runs at 87.5%. Give it more." }
 
   - name: failures at a source count, but not denials
     interval: 1m

@@ -32,11 +32,11 @@ groups:
           summary: "Runs are refused at the {{ $labels.reason }} bound. Add replicas, or lower a tenant's limits."
 
       - alert: ErrandMemoryHigh
-        expr: errand_memory_resident_bytes / errand_memory_limit_bytes > 0.9
+        expr: errand_memory_resident_bytes / errand_memory_limit_bytes > 0.8
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.instance }} holds over 90% of its memory. Give it more."
+          summary: "{{ $labels.instance }} holds over 80% of its memory, and refuses runs at 87.5%. Give it more."
 
       - alert: ErrandSourcesFailing
         expr: |

@@ -7,7 +7,7 @@ export default [
   js.configs.recommended,
   // guest/js and src/**/*.js are given no globals: QuickJS has only the language's own.
   {
-    files: ["checks/**", "bench/*.mjs", "src/**/*.mjs", "tests/**/*.mjs"],
+    files: ["checks/**", "drills/**", "bench/*.mjs", "src/**/*.mjs", "tests/**/*.mjs"],
     languageOptions: { globals: globals.nodeBuiltin },
   },
   { files: ["src/console/*.js"], languageOptions: { globals: globals.browser } },

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-/** @typedef {{ url: string, token: string, revision?: string, signal?: AbortSignal }} Endpoint */
+/** @typedef {{ url: string, token: string, revision?: string, signal?: AbortSignal, extraHeaders?: Record<string, string> }} Endpoint */
 
 export const OLD_REVISION = "2025-11-25";
 export const NEW_REVISION = "2026-07-28";
@@ -16,13 +16,14 @@ let lastId = 0;
  * @param {{ id?: number, method: string, params?: Record<string, any> }} message
  */
 export function post(
-  { url, token, revision = OLD_REVISION, signal = AbortSignal.timeout(120_000) },
+  { url, token, revision = OLD_REVISION, signal = AbortSignal.timeout(120_000), extraHeaders },
   { id, method, params },
 ) {
   const headers = new Headers({
     accept: "application/json, text/event-stream",
     authorization: `Bearer ${token}`,
     "content-type": "application/json",
+    ...extraHeaders,
   });
   // The header came with 2025-06-18, and is sent only once a revision has been agreed.
   if (revision >= "2025-06-18" && method !== "initialize") headers.set("mcp-protocol-version", revision);

@@ -1,5 +1,7 @@
 // An API that keeps notes, and misbehaves as each note asks.
 
+import { createHash } from "node:crypto";
+import { EventEmitter } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
@@ -12,16 +14,29 @@ import { listen } from "./network.mjs";
 /** @typedef {{ id: string, mode?: Mode, ms?: number, risky?: boolean }} Note */
 
 /**
- * `seen` has every write that arrived. All but those that ask to be refused count as applied.
- * @param {import("node:test").TestContext} t
+ * The last 12 characters of the idempotency key of a run's write.
+ * @param {string} run
+ * @param {number} number
+ */
+export const keyOf = (run, number) =>
+  createHash("sha256")
+    .update(JSON.stringify([run, number]))
+    .digest("hex")
+    .slice(20, 32);
+
+/**
+ * `seen` has every write that arrived, and `arrivals` emits its id. All but those that ask to be refused count as applied.
+ * @param {{ after(cleanUp: () => unknown): void }} t
  */
 export async function startNotes(t) {
   /** @type {(Note & { key: unknown })[]} */
   const seen = [];
+  const arrivals = new EventEmitter();
   const server = http.createServer(async (request, response) => {
     const note = /** @type {Note | undefined} */ (await json(request).catch(() => undefined));
     if (!note) return;
     seen.push({ ...note, key: request.headers["idempotency-key"] });
+    arrivals.emit(note.id);
     await sleep(note.ms ?? 0);
     if (note.mode === "drop") response.destroy();
     else if (note.mode !== "hang") {
@@ -44,6 +59,7 @@ export async function startNotes(t) {
   const grants = [{ functions: ["notes.*"], write: true, approval: { when: "has(args.risky)", by: "self" } }];
   return {
     seen,
+    arrivals,
     tenant: { tenant: "acme", sources: { notes }, roles: { all: { members: { when: "true" }, grants } } },
   };
 }

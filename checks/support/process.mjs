@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {string} [cwd]
  * @property {NodeJS.ProcessEnv} [env] Added to the environment.
  * @property {string} [input] Standard input.
+ * @property {number} [uid] Another user to run as, and their group.
  * @property {number} [timeoutMs] How long the process may take to end or, for a server, to get ready.
  */
 
@@ -49,8 +50,8 @@ export class Child {
    * @param {string[]} args
    * @param {Options} [options]
    */
-  constructor(command, args, { cwd, env, input } = {}) {
-    const child = (this.#process = spawn(command, args, { cwd, env: { ...inherited, ...env } }));
+  constructor(command, args, { cwd, env, input, uid } = {}) {
+    const child = (this.#process = spawn(command, args, { cwd, env: { ...inherited, ...env }, uid, gid: uid }));
     child.stdout.setEncoding("utf8").on("data", (text) => (this.stdout += text));
     child.stderr.setEncoding("utf8").on("data", (text) => (this.stderr += text));
     child.on("error", (error) => (this.stderr += `${error.message}\n`));

@@ -6,10 +6,11 @@ import { test } from "node:test";
 import { repository, requiredPath } from "./support/environment.mjs";
 import { run } from "./support/process.mjs";
 
-const PROGRAMS = ["trivial", "one-call", "launch-review", "chain", "fan-out", "big-join"];
+const WIDE = ["csv-report", "clean-text", "pay-slips", "pivot", "many-pages"];
+const PROGRAMS = ["trivial", "one-call", "launch-review", "chain", "fan-out", "big-join", ...WIDE];
 
 test("Errand and the peer answer the benchmark's programs correctly", async () => {
-  const options = ["--programs", PROGRAMS.join(","), "--seconds", "2", "--warmup-seconds", "1"];
+  const options = ["--programs", PROGRAMS.join(","), "--seconds", "1", "--warmup-seconds", "0.5"];
   const args = ["bench/compare.mjs", requiredPath("ERRAND"), ...options];
   const { status, stdout, stderr } = await run(process.execPath, args, { cwd: repository, timeoutMs: 600_000 });
   assert.equal(status, 0, stdout + stderr);

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SignJWT, exportJWK, generateKeyPair } from "jose";
 
 import { post } from "./support/mcp.mjs";
-import { startNotes } from "./support/notes.mjs";
+import { keyOf, startNotes } from "./support/notes.mjs";
 import { until } from "./support/process.mjs";
 import { startCluster } from "./support/replicas.mjs";
 
@@ -40,9 +40,6 @@ function program(run, roll) {
   };
   return `${Array.from({ length: 1 + roll(3) }, step).join("\n")} return ${run};`;
 }
-
-/** As docs/writes.md defines it, but for the bits that mark it as a UUID. */
-const keyOf = (run, number) => sha256([run, number]).digest("hex").slice(20, 32);
 
 test(`${RUNS} runs under faults write nothing twice, nothing off the record, and report truly`, async (t) => {
   const { seen, tenant } = await startNotes(t);

@@ -4,27 +4,29 @@
 #   guest/build.sh           build and snapshot
 #   guest/build.sh clippy    only lint the guest
 #
-# With rustup's wasm32-wasip1 target, nothing more is needed: the build downloads the WASI SDK, or uses $WASI_SDK.
+# It needs Binaryen's wasm-opt. With rustup's wasm32-wasip1 target, nothing more is needed:
+# the build downloads the WASI SDK, or uses $WASI_SDK.
 # Otherwise set GUEST_RUST to the prefix of a Rust that has rust-src, and install Debian's clang-19 and wasi-libc.
 set -euo pipefail
 cd "$(dirname "$0")"
 target_dir="${CARGO_TARGET_DIR:-$PWD/../target}/guest"
 
-if [ ! rquickjs-sys/quickjs/quickjs.c -nt quickjs.sed ]; then
+if [ ! rquickjs-sys/quickjs/quickjs.c -nt quickjs.sed ] || [ src/additions.h -nt rquickjs-sys/quickjs/quickjs.c ]; then
   version=0.12.2
   (cd / && cargo info "rquickjs-sys@$version" >/dev/null)
   published=("${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"rquickjs-sys-$version")
   rm -rf rquickjs-sys
   cp -R "${published[0]}" rquickjs-sys
   sed -f quickjs.sed "${published[0]}/quickjs/quickjs.c" >rquickjs-sys/quickjs/quickjs.c
+  touch rquickjs-sys/build.rs
 fi
 
 guest_cargo() (
-  flags=(-Clink-arg=-zstack-size=8388608 "-Ctarget-feature=+simd128"
+  flags=(-Clink-arg=-zstack-size=8388608 -Clink-arg=--export=__wasm_call_ctors "-Ctarget-feature=+simd128"
     "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}/registry/src=" "--remap-path-prefix=$PWD=guest")
   # The registry's folder name would otherwise end up in panic messages.
   for registry in "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/; do flags+=("--remap-path-prefix=$registry="); done
-  export CFLAGS_wasm32_wasip1="-mbulk-memory -mnontrapping-fptoint -msimd128 -ffile-prefix-map=$target_dir=target"
+  export CFLAGS_wasm32_wasip1="-I$PWD/src -mbulk-memory -mnontrapping-fptoint -msimd128 -ffile-prefix-map=$target_dir=target"
   options=()
   if [ -n "${GUEST_RUST:-}" ]; then
     sysroot="--target=wasm32-wasi -isystem /usr/include/wasm32-wasi"
@@ -44,9 +46,13 @@ if [ "${1:-}" = clippy ]; then
 fi
 
 guest_cargo build
-cargo run --manifest-path ../Cargo.toml --example snapshot -- \
-  "$target_dir/wasm32-wasip1/release/errand_guest.wasm" js ../src/sandbox/guest.wasm
+built="$target_dir/wasm32-wasip1/release/errand_guest.wasm"
+# Each call checks the stack and the host's tick, so more inlining pays than natively.
+PATH="${GUEST_RUST:+$GUEST_RUST/bin:}$PATH" wasm-opt -O3 --always-inline-max-function-size 60 --flexible-inline-max-function-size 120 --inline-functions-with-loops \
+  --enable-{simd,bulk-memory,nontrapping-float-to-int,sign-ext,mutable-globals,reference-types,multivalue} \
+  "$built" -o "$built.opt"
+cargo run --manifest-path ../Cargo.toml --example snapshot -- "$built.opt" js ../src/sandbox/guest.wasm
 
 # tests/it/guest.rs checks these hashes, and that no source is missing from the list.
-find Cargo.toml Cargo.lock build.sh quickjs.sed snapshot.rs src js program/Cargo.toml program/src -type f ! -name tests.rs |
+find Cargo.toml Cargo.lock build.sh quickjs.sed snapshot.rs src ../src/sandbox/event_kind.rs js program/Cargo.toml program/src -type f ! -name tests.rs |
   LC_ALL=C sort | xargs shasum -a 256 >sources.sha256

@@ -11,7 +11,7 @@ const { parse, stringify } = JSON;
  * @typedef {object} Waiting
  * @property {(value: unknown) => void} resolve
  * @property {(error: Error) => void} reject
- * @property {Error} error Made at the call, so that its stack points there.
+ * @property {number[]} places Where the call was made.
  * @property {string} [headers]
  */
 
@@ -66,19 +66,34 @@ function argumentValue(key, value) {
  * @returns {Promise<unknown>}
  */
 function call(name, args) {
-  const error = new Error();
+  const places = host.places();
   return new Promise((resolve, reject) => {
     let json;
     try {
-      json = stringify(args ?? {}, argumentValue) ?? "null";
+      json = args == null ? "{}" : ((host.isPlain(args) ? stringify(args) : stringify(args, argumentValue)) ?? "null");
     } catch (thrown) {
       const cause = thrown instanceof Error ? thrown.message : String(thrown);
-      define(error, { message: `codemode.${name}: the arguments cannot be sent: ${cause}` });
+      const error = errorAt(places, `codemode.${name}: the arguments cannot be sent: ${cause}`);
       throw Object.assign(error, { code: "invalid_arguments" });
     }
-    waiting.set(++lastId, { resolve, reject, error });
+    waiting.set(++lastId, { resolve, reject, places });
     host.call(lastId, name, json);
   });
+}
+
+/**
+ * An error whose stack points at a call that was made earlier.
+ * @param {number[]} places
+ * @param {string} message
+ */
+function errorAt(places, message) {
+  const error = new Error(message);
+  // An upstream's words must not pass for a place.
+  let stack = `${error}`.replaceAll("program:", "program ");
+  for (let at = 0; at < places.length; at += 2)
+    stack += `\n    at <anonymous> (program:${places[at]}:${places[at + 1]})`;
+  define(error, { stack });
+  return error;
 }
 
 /** @param {number} id */
@@ -112,10 +127,9 @@ export function reply(id, value) {
  * @param {string} json
  */
 export function failure(id, json) {
-  const { reject, error } = settled(id);
+  const { reject, places } = settled(id);
   const { message, ...details } = parse(json);
-  define(error, { message });
-  reject(Object.assign(error, details));
+  reject(Object.assign(errorAt(places, message), details));
 }
 
 /** @type {Record<string, Function>} */

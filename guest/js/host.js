@@ -8,8 +8,12 @@
  * @property {(text: string) => boolean} log Gives whether there is room for more.
  * @property {(kind: number, text: string) => void} finish
  * @property {(collator: number, a: string, b: string) => number} collate
- * @property {(topic: string, question: string) => string} ask Throws a string when the host refuses.
- * @property {(text: string) => { run: Function, probes: string[] }} compile Throws a string for a refused program.
+ * @property {(this: string, other: string) => number} localeCompare Leaves all but two plain strings to the next.
+ * @property {(general: Function) => void} setLocaleCompare
+ * @property {(value: unknown) => boolean} isPlain Whether it is nothing but plain data, not nested deeply.
+ * @property {() => number[]} places The line and column of each of the program's innermost frames.
+ * @property {(topic: string, question: string) => any} ask Throws a string when the host refuses.
+ * @property {(text: string) => { run: Function, probes: string[], readsMatches: boolean, readsStack: boolean }} compile Throws a string for a refused program.
  * @property {(line: number, column: number) => string | undefined} locate
  * @property {(array: unknown[], length: number, compare: Function) => void} sort
  * @property {Record<string, (x: number) => number>} math
@@ -22,7 +26,7 @@
 export const host = Reflect.get(globalThis, "__host");
 Reflect.deleteProperty(globalThis, "__host");
 
-const { parse, stringify } = JSON;
+const { stringify } = JSON;
 
 /**
  * Asks the host a question that needs no waiting, in JSON.
@@ -33,7 +37,7 @@ const { parse, stringify } = JSON;
  */
 export function ask(topic, question, Refusal = RangeError) {
   try {
-    return parse(host.ask(topic, stringify(question)));
+    return host.ask(topic, stringify(question));
   } catch (thrown) {
     throw typeof thrown === "string" ? new Refusal(thrown) : thrown;
   }

@@ -38,20 +38,23 @@ function changeCase(text, locales, upper) {
   return upper ? text.toUpperCase() : text.toLowerCase();
 }
 
+/**
+ * @this {unknown}
+ * @param {unknown} other
+ * @param {unknown} locales
+ * @param {unknown} options
+ */
+function localeCompare(other, locales, options) {
+  return collate(
+    locales === undefined && options === undefined ? DEFAULT_COLLATOR : collatorFor(locales, options),
+    typeof this === "string" ? this : textOf(this, "localeCompare"),
+    typeof other === "string" ? other : `${other}`,
+  );
+}
+host.setLocaleCompare(localeCompare);
+
 define(String.prototype, {
-  /**
-   * @this {unknown}
-   * @param {unknown} other
-   * @param {unknown} locales
-   * @param {unknown} options
-   */
-  localeCompare(other, locales, options) {
-    return collate(
-      locales === undefined && options === undefined ? DEFAULT_COLLATOR : collatorFor(locales, options),
-      typeof this === "string" ? this : textOf(this, "localeCompare"),
-      typeof other === "string" ? other : `${other}`,
-    );
-  },
+  localeCompare: host.localeCompare,
   /** @param {unknown} locales */
   toLocaleLowerCase(locales) {
     return changeCase(textOf(this, "toLocaleLowerCase"), locales, false);

@@ -80,11 +80,11 @@ define(Number.prototype, {
 
 /**
  * Adds what would slow every run, for a program whose text shows that it may be needed.
- * @param {string} program
+ * @param {{ readsMatches: boolean, readsStack: boolean }} program
  */
 export function addWhatIsMentioned(program) {
-  if (program.includes("RegExp.") || program.includes("RegExp[")) rememberMatches();
-  if (program.includes("stack")) Object.assign(Error, { prepareStackTrace });
+  if (program.readsMatches) rememberMatches();
+  if (program.readsStack) Object.assign(Error, { prepareStackTrace });
 }
 
 /** `RegExp.$1` and its kin. */

@@ -39,7 +39,7 @@ export function start(resultLimit, text) {
     outcome = { kind: ERROR, text: report, notices: [] };
     return;
   }
-  addWhatIsMentioned(text);
+  addWhatIsMentioned(compiled);
   forgetNames(compiled.probes.filter((name) => !ask("exists", name)));
   run(compiled.run, resultLimit).catch(uncaught);
 }

@@ -1,6 +1,7 @@
 // A program's value as the text that the model gets. Nothing turns into `{}` or `null` without a word.
 
 import { cut, cutText } from "./cut.js";
+import { host } from "./host.js";
 
 const { parse, stringify } = JSON;
 const objectPrototype = Object.prototype;
@@ -52,6 +53,7 @@ class Pass {
   /** @param {unknown} value */
   stringify(value) {
     if (typeof value === "string") return value;
+    if (host.isPlain(value)) return stringify(value);
     const replace = this.#replace.bind(this);
     const json = stringify(value, function (key, item) {
       const plain = typeof item === "string" || Number.isFinite(item) || typeof item === "boolean" || item == null;

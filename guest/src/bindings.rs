@@ -4,12 +4,15 @@ use std::{cell::RefCell, ffi::CString as NulTerminated};
 
 use errand_program::{Program, excerpt, prepare};
 use javy::quickjs::{
-    CString, Coerced, Ctx, Error, Exception, Function, Object, Result, TypedArray, Value,
+    CString, Coerced, Ctx, Error, Exception, Object, Result, TypedArray, Value,
     function::{Func, Opt},
     qjs,
 };
 
 use crate::imports;
+
+/// The program's name in stack traces.
+pub const SCRIPT: &std::ffi::CStr = c"program";
 
 thread_local! {
     /// The submitted text, and what it became.
@@ -23,7 +26,6 @@ pub fn host<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
     host.set("clearTimer", Func::from(|id| imports::clear_timer(id)))?;
     host.set("log", Func::from(|text: CString| imports::log(bytes(&text))))?;
     host.set("finish", Func::from(|kind, text: CString| imports::finish(kind, bytes(&text))))?;
-    host.set("collate", Func::from(|id, a: CString, b: CString| imports::collate(id, bytes(&a), bytes(&b))))?;
     host.set("ask", Func::from(ask))?;
     host.set("compile", Func::from(compile))?;
     host.set("locate", Func::from(locate))?;
@@ -33,7 +35,7 @@ pub fn host<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
     )?;
     host.set("encode", Func::from(|ctx: Ctx<'js>, text: CString<'js>| TypedArray::<u8>::new_copy(ctx, bytes(&text))))?;
     host.set("decode", Func::from(decode))?;
-    host.set("sort", Func::from(sort))?;
+    crate::hot::add(ctx, &host)?;
     // V8 and this library both descend from fdlibm, so they agree to the last digit where the C library does not.
     let math = Object::new(ctx.clone())?;
     type Unary = fn(f64) -> f64;
@@ -56,6 +58,21 @@ pub fn string<'js>(ctx: &Ctx<'js>, utf8: &[u8]) -> Result<Value<'js>> {
     javy::quickjs::String::from_str(ctx.clone(), &String::from_utf8_lossy(utf8)).map(Into::into)
 }
 
+pub fn parse_json<'js>(ctx: &Ctx<'js>, json: &[u8]) -> Option<Value<'js>> {
+    let raw = ctx.as_raw().as_ptr();
+    // SAFETY: the context is live, and the copy ends with the NUL that QuickJS's parser needs.
+    let value = unsafe {
+        let slowly =
+            || qjs::JS_ParseJSON(raw, [json, &[0]].concat().as_ptr().cast(), json.len() as _, c"reply".as_ptr());
+        Value::from_raw(ctx.clone(), crate::json::parse(raw, json).unwrap_or_else(slowly))
+    };
+    if value.is_exception() {
+        ctx.catch();
+        return None;
+    }
+    Some(value)
+}
+
 fn decode<'js>(ctx: Ctx<'js>, utf8: TypedArray<'js, u8>, fatal: bool) -> Result<Value<'js>> {
     let utf8 = utf8.as_bytes().unwrap_or_default();
     if fatal && str::from_utf8(utf8).is_err() {
@@ -64,35 +81,15 @@ fn decode<'js>(ctx: Ctx<'js>, utf8: TypedArray<'js, u8>, fatal: bool) -> Result<
     string(&ctx, utf8)
 }
 
-/// Sorts the first `len` items of an array, which is left as it was if the comparator throws.
-fn sort<'js>(array: Object<'js>, len: u32, compare: Function<'js>) -> Result<()> {
-    let items = (0..len).map(|index| array.get(index)).collect::<Result<Vec<Value>>>()?;
-    let ctx = array.ctx();
-    let order = crate::sort::order(len, |a, b| {
-        let mut pair = [a, b].map(|index| items[index as usize].as_raw());
-        // SAFETY: the function and both items outlive the call. `Function::call` would double the cost of a sort.
-        let answer = unsafe {
-            let raw = qjs::JS_Call(ctx.as_raw().as_ptr(), compare.as_raw(), qjs::JS_UNDEFINED, 2, pair.as_mut_ptr());
-            Value::from_raw(ctx.clone(), raw)
-        };
-        match answer.as_number() {
-            Some(number) => Ok(number < 0.0),
-            None if answer.is_exception() => Err(Error::Exception),
-            None => answer.get().map(|Coerced::<f64>(number)| number < 0.0),
-        }
-    })?;
-    (0..len).zip(order).try_for_each(|(place, index)| array.set(place, items[index as usize].clone()))
-}
-
 /// A refusal is thrown as a bare string, for the prelude to wrap in the right kind of error.
 fn ask<'js>(ctx: Ctx<'js>, topic: CString<'js>, question: CString<'js>) -> Result<Value<'js>> {
     match imports::ask(bytes(&topic), bytes(&question)) {
-        Ok(answer) => string(&ctx, &answer),
+        Ok(answer) => parse_json(&ctx, &answer).ok_or(Error::Unknown),
         Err(refusal) => Err(ctx.throw(string(&ctx, &refusal)?)),
     }
 }
 
-/// Gives `{ run, probes }`, or throws the finished error text for a program that must not start.
+/// Gives what `host.js` describes, or throws the finished error text for a program that must not start.
 fn compile<'js>(ctx: Ctx<'js>, text: String) -> Result<Object<'js>> {
     let refuse = |message: &str, offset| {
         let (first, rest) = message.split_once('\n').map_or((message, String::new()), |(a, b)| (a, format!("\n{b}")));
@@ -106,6 +103,8 @@ fn compile<'js>(ctx: Ctx<'js>, text: String) -> Result<Object<'js>> {
     }
     let compiled = Object::new(ctx.clone())?;
     compiled.set("probes", program.probes.clone())?;
+    compiled.set("readsMatches", text.contains("RegExp.") || text.contains("RegExp["))?;
+    compiled.set("readsStack", text.contains("stack"))?;
     let run = evaluate(&ctx, &program.js);
     PROGRAM.set(Some((text, program)));
     compiled.set("run", run?)?;
@@ -117,7 +116,7 @@ fn evaluate<'js>(ctx: &Ctx<'js>, js: &str) -> Result<Value<'js>> {
     // SAFETY: the context is live, and the source is followed by the NUL that the parser needs.
     let value = unsafe {
         let source = NulTerminated::from_vec_unchecked(js.into());
-        let raw = qjs::JS_Eval(ctx.as_raw().as_ptr(), source.as_ptr(), js.len() as _, c"program".as_ptr(), 0);
+        let raw = qjs::JS_Eval(ctx.as_raw().as_ptr(), source.as_ptr(), js.len() as _, SCRIPT.as_ptr(), 0);
         Value::from_raw(ctx.clone(), raw)
     };
     if value.is_exception() { Err(Error::Exception) } else { Ok(value) }

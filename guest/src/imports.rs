@@ -25,44 +25,28 @@ mod raw {
 
 pub use raw::{clear_timer, set_timer};
 
-#[derive(Clone, Copy)]
-pub enum EventKind {
-    Start,
-    Json,
-    Text,
-    Headers,
-    Failure,
-    Timer,
-}
+#[path = "../../src/sandbox/event_kind.rs"]
+mod event_kind;
+pub use event_kind::EventKind;
 
 pub struct Event {
     pub kind: EventKind,
     pub id: u32,
-    terminated: Vec<u8>,
-}
-
-impl Event {
-    /// A NUL follows these bytes.
-    pub fn payload(&self) -> &[u8] {
-        &self.terminated[..self.terminated.len() - 1]
-    }
+    pub payload: Vec<u8>,
 }
 
 pub fn next_event() -> Option<Event> {
-    use EventKind::*;
     let mut header = [0; 3];
     // SAFETY: the host writes three words.
     if unsafe { raw::next(&mut header) } == 0 {
         return None;
     }
     let [kind, id, len] = header;
-    let mut terminated = take(len as usize);
-    terminated.push(0);
-    Some(Event { kind: [Start, Json, Text, Headers, Failure, Timer][kind as usize], id, terminated })
+    Some(Event { kind: EventKind::ALL[kind as usize], id, payload: take(len as usize) })
 }
 
 fn take(len: usize) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(len + 1);
+    let mut bytes = Vec::with_capacity(len);
     // SAFETY: the host writes the `len` bytes that it announced.
     unsafe {
         raw::take(bytes.as_mut_ptr());

@@ -3,7 +3,11 @@
 //! It does nothing on its own. The host calls `step` with a batch of events, and the guest runs until it is idle.
 
 mod bindings;
+mod collate;
+mod heap;
+mod hot;
 mod imports;
+mod json;
 mod loader;
 mod sort;
 
@@ -27,6 +31,8 @@ struct Guest {
     runtime: Runtime,
     /// The exports of `main.js`.
     handlers: Persistent<Object<'static>>,
+    /// Those of them that take events, by kind.
+    receivers: [Persistent<Function<'static>>; EventKind::ALL.len()],
 }
 
 thread_local! {
@@ -40,10 +46,12 @@ extern "C" fn initialize() {
     config.weak_ref(true).gc_threshold(FIRST_COLLECTION_BYTES);
     let runtime = Runtime::new(config).expect("QuickJS starts");
     runtime.context().runtime().set_loader(loader::Prelude, loader::Prelude);
-    let (handlers, on_rejection) = runtime.context().with(|ctx| {
+    let (receivers, handlers, on_rejection) = runtime.context().with(|ctx| {
         let handlers = load_prelude(&ctx).unwrap_or_else(|_| panic!("the prelude failed: {:?}", ctx.catch()));
         let on_rejection: Function = handlers.get("rejection").expect("main.js exports `rejection`");
-        (Persistent::save(&ctx, handlers), Persistent::save(&ctx, on_rejection))
+        let receiver =
+            |kind| Persistent::save(&ctx, handlers.get::<_, Function>(receiver_of(kind)).expect("it is exported"));
+        (EventKind::ALL.map(receiver), Persistent::save(&ctx, handlers), Persistent::save(&ctx, on_rejection))
     });
     runtime.context().runtime().set_host_promise_rejection_tracker(Some(Box::new(
         move |ctx, promise, reason, handled| {
@@ -51,7 +59,8 @@ extern "C" fn initialize() {
             noted.expect("noting a rejection does not throw");
         },
     )));
-    GUEST.with(|guest| guest.set(Guest { runtime, handlers }).ok());
+    GUEST.with(|guest| guest.set(Guest { runtime, handlers, receivers }).ok());
+    heap::start_afresh();
     drop(std::hint::black_box(Vec::<u8>::with_capacity(SPARE_HEAP_BYTES)));
 }
 
@@ -72,44 +81,31 @@ extern "C" fn step() {
         guest.runtime.context().with(|ctx| {
             let handlers = guest.handlers.clone().restore(&ctx).expect("there is one runtime");
             while let Some(event) = imports::next_event() {
-                settle(&ctx, &handlers, dispatch(&ctx, &handlers, event));
+                let receiver = guest.receivers[event.kind as usize].clone().restore(&ctx);
+                settle(&ctx, &handlers, receiver.and_then(|it| it.call((event.id, payload(&ctx, event)?))));
             }
             settle(&ctx, &handlers, handlers.get("idle").and_then(|idle: Function| idle.call(())));
         });
     });
 }
 
-fn dispatch<'js>(ctx: &Ctx<'js>, handlers: &Object<'js>, event: imports::Event) -> Result<()> {
-    let text = |bytes: &[u8]| bindings::string(ctx, bytes);
-    let (handler, value) = match event.kind {
-        EventKind::Start => {
-            fastrand::seed(imports::random_seed());
-            ("start", text(event.payload())?)
-        }
-        // A reply that calls itself JSON and is not still reaches the program, as text.
-        EventKind::Json => ("reply", parse_json(ctx, &event).map_or_else(|| text(event.payload()), Ok)?),
-        EventKind::Text => ("reply", text(event.payload())?),
-        EventKind::Headers => ("headers", text(event.payload())?),
-        EventKind::Failure => ("failure", text(event.payload())?),
-        EventKind::Timer => ("timer", Value::new_undefined(ctx.clone())),
-    };
-    let id = event.id;
-    drop(event);
-    handlers.get::<_, Function>(handler)?.call((id, value))
+fn receiver_of(kind: EventKind) -> &'static str {
+    match kind {
+        EventKind::Start => "start",
+        EventKind::Json | EventKind::Text => "reply",
+        EventKind::Headers => "headers",
+        EventKind::Failure => "failure",
+        EventKind::Timer => "timer",
+    }
 }
 
-fn parse_json<'js>(ctx: &Ctx<'js>, event: &imports::Event) -> Option<Value<'js>> {
-    let json = event.payload();
-    // SAFETY: the context is live, and an event's payload is followed by the NUL that the parser needs.
-    let value = unsafe {
-        let raw = qjs::JS_ParseJSON(ctx.as_raw().as_ptr(), json.as_ptr().cast(), json.len() as _, c"reply".as_ptr());
-        Value::from_raw(ctx.clone(), raw)
-    };
-    if value.is_exception() {
-        ctx.catch();
-        return None;
+fn payload<'js>(ctx: &Ctx<'js>, event: imports::Event) -> Result<Value<'js>> {
+    if event.kind == EventKind::Start {
+        fastrand::seed(imports::random_seed());
     }
-    Some(value)
+    // A reply that calls itself JSON and is not still reaches the program, as text.
+    let parsed = (event.kind == EventKind::Json).then(|| bindings::parse_json(ctx, &event.payload)).flatten();
+    parsed.map_or_else(|| bindings::string(ctx, &event.payload), Ok)
 }
 
 /// Runs the microtasks that a handler left. Whatever is thrown and not caught goes to `uncaught`.

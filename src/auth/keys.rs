@@ -22,6 +22,7 @@ const LEAST_BETWEEN_FETCHES: Duration = Duration::from_secs(10);
 /// How long the last keys serve while the issuer cannot be reached.
 const USABLE_FOR: Duration = Duration::from_secs(3600);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
+const MOST_TOKEN_BYTES: u64 = 16 << 20;
 const LARGEST_DOCUMENT: usize = 1 << 20;
 
 pub struct Key {
@@ -71,6 +72,8 @@ pub struct KeyCache {
     egress: Egress,
     pub clock: Clock,
     sets: Cache<Location, Arc<Remote>>,
+    /// By token, the keys of which one was found to have signed it. Nothing else about a token is remembered.
+    signed: Cache<String, KeySet>,
 }
 
 #[derive(Default)]
@@ -82,7 +85,15 @@ struct Remote {
 
 impl KeyCache {
     pub fn new(egress: Egress, clock: Clock) -> Self {
-        Self { egress, clock, sets: Cache::builder().max_capacity(10_000).time_to_idle(USABLE_FOR).build() }
+        let signed = Cache::builder().weigher(|token: &String, _| token.len() as u32).max_capacity(MOST_TOKEN_BYTES);
+        let sets = Cache::builder().max_capacity(10_000).time_to_idle(USABLE_FOR).build();
+        Self { egress, clock, sets, signed: signed.time_to_live(REFRESH_AFTER).build() }
+    }
+
+    /// Runs `check` unless it has passed for this token and these very keys.
+    pub fn is_signed(&self, token: &str, keys: &KeySet, check: impl FnOnce() -> bool) -> bool {
+        let is_known = self.signed.get(token).is_some_and(|known| Arc::ptr_eq(&known.0, &keys.0));
+        is_known || check().then(|| self.signed.insert(token.to_owned(), keys.clone())).is_some()
     }
 
     /// Gives `None` if the keys cannot be had.

@@ -101,7 +101,8 @@ impl Issuers {
             Keys::Listed(keys) => keys.clone(),
             Keys::Remote(location) => cache.get(location, &header).await.ok_or(Rejection::KeysUnavailable)?,
         };
-        if !keys.candidates(&header).any(|key| is_signed_by(token, header.alg, &key.public)) {
+        let check = || keys.candidates(&header).any(|key| is_signed_by(token, header.alg, &key.public));
+        if !cache.is_signed(token, &keys, check) {
             return Err(Rejection::Untrusted);
         }
         let now = cache.clock.now().as_second() as f64;

@@ -1,7 +1,11 @@
 //! The slow lane: threads of low priority for programs that compute, where tenants take turns. The threads that serve
 //! requests and short steps then never wait for them.
 
-use std::{sync::atomic::Ordering::Relaxed, task::Poll, time::Duration};
+use std::{
+    sync::atomic::Ordering::Relaxed,
+    task::Poll,
+    time::{Duration, Instant},
+};
 
 use futures_util::{future::BoxFuture, poll};
 use rustix::time::{ClockId, clock_gettime};
@@ -11,18 +15,19 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{Portion, cores};
 
 /// A run that has computed for this long is busy.
-pub const BUSY_AFTER: Duration = Duration::from_millis(10);
+const BUSY_AFTER: Duration = Duration::from_millis(5);
+const SURELY_OWN: Duration = Duration::from_micros(500);
 /// A slice this long ignored its ticks, as filling a huge array does. The tenant's next runs may too.
 const OVERLONG: Duration = Duration::from_millis(20);
 const SLOW_FOR_MS: u64 = 1000;
 
 pub(super) struct Lane(Option<Runtime>);
 
-/// A run that counts as busy until this is dropped.
-pub struct Busy(Portion);
+/// Counts a busy run for as long as it is computing, or waiting for its turn to.
+struct Busy(Portion);
 
 /// Work that gives up its thread every few milliseconds, and waits for nothing.
-pub type Slice<T> = BoxFuture<'static, T>;
+type Slice<T> = BoxFuture<'static, T>;
 
 impl Lane {
     pub fn start() -> std::io::Result<Self> {
@@ -41,76 +46,106 @@ impl Drop for Lane {
     }
 }
 
-/// These threads are often set aside, so the time on the wall says little.
 fn thread_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
+/// The CPU time of one run, and where it is spent.
+pub struct Meter {
+    portion: Portion,
+    pub used: Duration,
+    most: Duration,
+}
+
 impl Portion {
+    pub fn meter(&self, most: Duration) -> Meter {
+        Meter { portion: self.clone(), used: Duration::ZERO, most }
+    }
+
     fn lane(&self) -> Option<&Runtime> {
         self.capacity.lane.as_ref()?.0.as_ref()
     }
 
-    /// Gives `None` in a process that has no slow lane.
-    pub fn busy(&self) -> Option<Busy> {
-        self.lane()?;
-        self.both().iter().for_each(|usage| _ = usage.busy.fetch_add(1, Relaxed));
-        Some(Busy(self.clone()))
+    fn age_ms(&self) -> u64 {
+        self.capacity.born.elapsed().as_millis() as u64
     }
 
     /// Whether even the short steps of this tenant's runs belong in the slow lane for now.
-    pub fn is_slowed(&self) -> bool {
+    fn is_slowed(&self) -> bool {
         let until = self.share.slow_until.load(Relaxed);
-        let is_lately_overlong = until > 0 && (self.capacity.born.elapsed().as_millis() as u64) < until;
-        self.lane().is_some() && (self.share.usage.busy.load(Relaxed) >= cores() || is_lately_overlong)
+        self.share.usage.busy.load(Relaxed) >= cores() || (until > 0 && self.age_ms() < until)
+    }
+}
+
+impl Meter {
+    fn is_busy(&self) -> bool {
+        self.used > BUSY_AFTER
     }
 
-    pub fn note_slice(&self, took: Duration) {
-        if took > OVERLONG {
-            self.share.slow_until.store(self.capacity.born.elapsed().as_millis() as u64 + SLOW_FOR_MS, Relaxed);
+    /// Gives `None` if the run's CPU time ends first.
+    pub async fn finish<T: Send + 'static>(&mut self, mut work: Slice<T>) -> Option<T> {
+        let portion = self.portion.clone();
+        loop {
+            match portion.lane() {
+                Some(lane) if self.is_busy() || portion.is_slowed() => return self.slowly(lane, work).await,
+                lane => match self.slice(&mut work).await {
+                    Poll::Ready(result) => return result,
+                    // With a lane, the first ones to be found busy move the rest of a flood there before they start.
+                    Poll::Pending if lane.is_some() => {}
+                    Poll::Pending => tokio::task::yield_now().await,
+                },
+            }
         }
     }
 
-    /// Gives the CPU time that the work took, and its result unless that was more than `most`. Until it is
-    /// `busy`, it goes before the tenant's busy runs.
-    pub async fn slowly<T: Send + 'static>(
-        &self,
-        mut work: Slice<T>,
-        most: Duration,
-        busy: &mut Option<Busy>,
-    ) -> (Duration, Option<T>) {
-        let (portion, mut counted) = (self.clone(), busy.take());
+    /// A tenant has as many turns as there are cores. Work that is not yet busy needs none.
+    async fn slowly<T: Send + 'static>(&mut self, lane: &Runtime, mut work: Slice<T>) -> Option<T> {
+        let mut meter = Self { portion: self.portion.clone(), ..*self };
+        // At once, since the lane's threads may not get to it before the next run starts.
+        let mut counted = self.is_busy().then(|| Busy::new(&self.portion));
         let slices = async move {
-            let mut used = Duration::ZERO;
+            let share = meter.portion.share.clone();
             loop {
-                let turn = if counted.is_some() { portion.share.turns.acquire().await.ok() } else { None };
-                let began = thread_time();
-                let polled = poll!(&mut work);
-                let took = thread_time() - began;
-                portion.note_slice(took);
-                used += took;
-                match polled {
-                    _ if used > most => return (used, None, counted),
-                    Poll::Ready(result) => return (used, Some(result), counted),
-                    Poll::Pending => drop(turn),
+                let mut turn = None;
+                if meter.is_busy() {
+                    counted.get_or_insert_with(|| Busy::new(&meter.portion));
+                    turn = share.turns.acquire().await.ok();
                 }
-                if used > BUSY_AFTER && counted.is_none() {
-                    counted = portion.busy();
+                if let Poll::Ready(result) = meter.slice(&mut work).await {
+                    return (meter, result);
                 }
+                drop(turn);
                 tokio::task::yield_now().await;
             }
         };
-        let task = AbortOnDropHandle::new(self.lane().expect("only work that has a lane is slowed").spawn(slices));
-        let (used, result, counted) = task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        *busy = counted;
-        (used, result)
+        let result;
+        let ended = AbortOnDropHandle::new(lane.spawn(slices)).await;
+        (*self, result) = ended.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+        result
+    }
+
+    async fn slice<T>(&mut self, work: &mut Slice<T>) -> Poll<Option<T>> {
+        let (began, cpu_before) = (Instant::now(), thread_time());
+        let polled = poll!(work);
+        // The thread may have been set aside meanwhile. Finding out takes a system call, which a short slice is not worth.
+        let took = Some(began.elapsed()).filter(|it| *it < SURELY_OWN).unwrap_or_else(|| thread_time() - cpu_before);
+        self.used += took;
+        if took > OVERLONG {
+            self.portion.share.slow_until.store(self.portion.age_ms() + SLOW_FOR_MS, Relaxed);
+        }
+        if self.used > self.most { Poll::Ready(None) } else { polled.map(Some) }
+    }
+
+    /// Giving back a busy run's memory can take a while too.
+    pub fn discard(self, garbage: impl Send + 'static) {
+        self.portion.lane().filter(|_| self.is_busy()).map(|lane| lane.spawn(async move { drop(garbage) }));
     }
 }
 
 impl Busy {
-    /// Giving back much memory takes a while too.
-    pub fn discard(self, garbage: impl Send + 'static) {
-        self.0.lane().map(|lane| lane.spawn(async move { drop(garbage) }));
+    fn new(portion: &Portion) -> Self {
+        portion.both().iter().for_each(|usage| _ = usage.busy.fetch_add(1, Relaxed));
+        Self(portion.clone())
     }
 }
 

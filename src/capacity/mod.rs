@@ -11,13 +11,13 @@ use std::sync::{
     atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
-use tokio::{sync::Semaphore, time::Instant};
+use tokio::{runtime::Handle, sync::Semaphore, time::Instant};
 
 use lane::Lane;
-pub use lane::{BUSY_AFTER, Busy, Slice};
+pub use lane::Meter;
 
-/// About what a small run holds before its heap grows.
-const RUN_BYTES: usize = 256 << 10;
+/// About what the host holds for a run, besides its sandbox.
+const RUN_BYTES: usize = 128 << 10;
 /// Past this, a tenant's new runs would only slow those that it has.
 const MOST_BUSY_PER_CORE: usize = 32;
 
@@ -64,7 +64,7 @@ pub struct Claim {
 }
 
 /// A run that is counted until this is dropped.
-pub struct Running(pub Claim);
+pub struct Running(Claim);
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Shortage {
@@ -76,7 +76,7 @@ pub enum Shortage {
     Runs,
 }
 
-fn cores() -> usize {
+pub fn cores() -> usize {
     static CORES: std::sync::LazyLock<usize> =
         std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     *CORES
@@ -94,9 +94,10 @@ impl Capacity {
         Self::with(usize::MAX, usize::MAX, None).into()
     }
 
-    pub fn shared(memory: usize, most_runs: usize) -> anyhow::Result<Arc<Self>> {
+    /// `threads` are those that serve requests.
+    pub fn shared(memory: usize, most_runs: usize, threads: Vec<Handle>) -> anyhow::Result<Arc<Self>> {
         let capacity = Arc::new(Self::with(memory, most_runs, Some(Lane::start()?)));
-        watch::start(&capacity).map(|()| capacity)
+        watch::start(&capacity, threads).map(|()| capacity)
     }
 
     fn with(memory: usize, most_runs: usize, lane: Option<Lane>) -> Self {
@@ -131,14 +132,24 @@ impl Portion {
         self.may_take(|it| &it.claimed, bytes, memory / 2) && resident.load(Relaxed) + bytes < memory / 8 * 7
     }
 
+    fn has_even_share(&self) -> bool {
+        let [own, all] = self.both().map(|usage| usage.runs.load(Relaxed));
+        own * self.capacity.tenants.load(Relaxed) >= all.max(1)
+    }
+
+    /// Whether a run may take another step. Its stack grows without any claim.
+    pub fn may_go_on(&self) -> Result<(), Shortage> {
+        let is_full = self.capacity.resident.load(Relaxed) >= self.capacity.memory / 8 * 7;
+        if is_full && self.has_even_share() { Err(Shortage::Memory) } else { Ok(()) }
+    }
+
     /// Why a new run should be turned away now, if it should.
     pub fn shortage(&self) -> Option<Shortage> {
         let (capacity, [own, all]) = (&self.capacity, self.both());
-        let has_even_share = own.runs.load(Relaxed) * capacity.tenants.load(Relaxed) >= all.runs.load(Relaxed).max(1);
         let is_too_busy = own.busy.load(Relaxed) >= MOST_BUSY_PER_CORE * cores();
         if !self.has_memory(RUN_BYTES) {
             Some(Shortage::Memory)
-        } else if is_too_busy || (capacity.is_behind.load(Relaxed) && has_even_share) {
+        } else if is_too_busy || (capacity.is_behind.load(Relaxed) && self.has_even_share()) {
             Some(Shortage::Cpu)
         } else {
             // Ten times what is left, so that one tenant alone can use nearly all.
@@ -152,6 +163,9 @@ impl Portion {
     }
 
     pub fn start_run(&self) -> Result<Running, Shortage> {
+        if self.capacity.all.runs.load(Relaxed) >= self.capacity.most_runs {
+            return Err(Shortage::Runs);
+        }
         let mut claim = self.claim();
         claim.grow(RUN_BYTES)?;
         let [own, _] = self.both().map(|usage| usage.runs.fetch_add(1, Relaxed));
@@ -207,6 +221,10 @@ mod tests {
         assert_eq!(hog.shortage(), None);
         hog.capacity.resident.store(525 * MIB, Relaxed);
         assert_eq!(other.shortage(), Some(Shortage::Memory));
+        hog.capacity.resident.store(0, Relaxed);
+        let _runs = [&hog, &hog, &other].map(|it| it.start_run().unwrap());
+        hog.capacity.resident.store(525 * MIB, Relaxed);
+        assert_eq!((hog.may_go_on(), other.may_go_on()), (Err(Shortage::Memory), Ok(())));
     }
 
     #[test]

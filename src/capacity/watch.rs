@@ -13,20 +13,24 @@ const EVERY: Duration = Duration::from_millis(25);
 /// A task that waits this long for a thread means that more work is coming in than is being done.
 const LONGEST_LAG: Duration = Duration::from_millis(500);
 
-pub fn start(capacity: &Arc<Capacity>) -> anyhow::Result<()> {
-    let (capacity, runtime) = (Arc::downgrade(capacity), Handle::current());
-    let probe = move || (Instant::now(), runtime.spawn(async {}));
+pub fn start(capacity: &Arc<Capacity>, threads: Vec<Handle>) -> anyhow::Result<()> {
+    let capacity = Arc::downgrade(capacity);
+    // A task from outside jumps the thread's queue, but one that it starts does not.
+    let probe = move || {
+        (Instant::now(), threads.iter().map(|it| it.spawn(async { tokio::spawn(async {}).await })).collect::<Vec<_>>())
+    };
     let watch = move || {
-        let mut last = probe();
+        let (mut sent, mut probes) = probe();
         while let Some(capacity) = capacity.upgrade() {
             capacity.resident.store(own_resident_bytes().unwrap_or_default(), Relaxed);
-            let is_behind = last.0.elapsed() > LONGEST_LAG;
-            capacity.is_behind.store(is_behind, Relaxed);
-            if last.1.is_finished() {
-                last = probe();
+            let waiting = probes.iter().filter(|it| !it.is_finished()).count();
+            // One thread alone may only be busy with a long piece of work, such as a large import.
+            capacity.is_behind.store(waiting * 2 > probes.len() && sent.elapsed() > LONGEST_LAG, Relaxed);
+            if waiting * 2 <= probes.len() && sent.elapsed() > LONGEST_LAG / 2 {
+                (sent, probes) = probe();
             }
             drop(capacity);
-            std::thread::sleep(if is_behind { LONGEST_LAG / 5 } else { EVERY });
+            std::thread::sleep(EVERY);
         }
     };
     Ok(std::thread::Builder::new().name("errand-watch".into()).spawn(watch).map(drop)?)

@@ -18,6 +18,7 @@ use hyper_util::{
     rt::{TokioExecutor, TokioTimer},
 };
 use serde::de::DeserializeOwned;
+use thread_local::ThreadLocal;
 use tower::ServiceExt;
 use tower_http::decompression::{Decompression, DecompressionBody};
 use url::Url;
@@ -59,11 +60,12 @@ pub enum Error {
 #[derive(Clone)]
 pub struct Egress {
     reach: Arc<Reach>,
-    client: Arc<Client<HttpsConnector<Connector>, Full<Bytes>>>,
+    connector: HttpsConnector<Connector>,
+    /// Each thread has its own connections, so that no call has to wake another.
+    clients: Arc<ThreadLocal<Client<HttpsConnector<Connector>, Full<Bytes>>>>,
 }
 
 impl Egress {
-    #[expect(clippy::disallowed_methods, reason = "this is the one client")]
     pub fn new(reach: Reach, resolver: Resolver) -> anyhow::Result<Self> {
         let tls = HttpsConnectorBuilder::new()
             .with_provider_and_platform_verifier(rustls::crypto::aws_lc_rs::default_provider())
@@ -71,9 +73,18 @@ impl Egress {
         let reach = Arc::new(reach);
         let connector =
             tls.https_or_http().enable_all_versions().wrap_connector(Connector { reach: reach.clone(), resolver });
-        let mut builder = Client::builder(TokioExecutor::new());
-        builder.pool_timer(TokioTimer::new()).pool_idle_timeout(Duration::from_secs(50));
-        Ok(Self { reach, client: Arc::new(builder.build(connector)) })
+        Ok(Self { reach, connector, clients: Arc::default() })
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "this is the one client")]
+    fn client(&self) -> &Client<HttpsConnector<Connector>, Full<Bytes>> {
+        self.clients.get_or(|| {
+            let mut builder = Client::builder(TokioExecutor::new());
+            builder
+                .pool_timer(TokioTimer::new())
+                .pool_idle_timeout(Duration::from_secs(50))
+                .build(self.connector.clone())
+        })
     }
 
     /// Why a URL is sure to be refused, where that is plain without a lookup.
@@ -110,7 +121,7 @@ impl Egress {
     async fn send_once(&self, request: &Request<Bytes>) -> Result<Response<Body>, Error> {
         let mut request = request.clone().map(Full::new);
         request.headers_mut().entry(header::USER_AGENT).or_insert(HeaderValue::from_static(USER_AGENT));
-        Decompression::new(&*self.client).oneshot(request).await.map_err(Error::from)
+        Decompression::new(self.client()).oneshot(request).await.map_err(Error::from)
     }
 
     /// One request and its whole reply, with no redirect followed: for protocols in which the address is the proof.

@@ -69,7 +69,7 @@ impl Tools {
             };
             let is_declined =
                 request.input_responses.iter().flat_map(BTreeMap::values).any(|it| it["action"] != "accept");
-            let is_undecided = async || self.desk.is_undecided(&session.0, handle).await.unwrap_or(false);
+            let is_undecided = || Box::pin(async { self.desk.is_undecided(&session.0, handle).await.unwrap_or(false) });
             may_elicit = !is_undecided().await;
             if !may_elicit && !is_declined && round < MOST_ROUNDS {
                 let wait = async {

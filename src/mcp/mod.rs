@@ -163,9 +163,9 @@ impl ServerHandler for Tools {
             if !runs_code(&request) {
                 return answer_other(&view(&context).await?, &request);
             }
-            Ok(with_progress(&context, self.code(request, session(&context)?, &context)).await)
+            Ok(with_progress(&context, Box::pin(self.code(request, session(&context)?, &context))).await)
         };
         let failed = |it: &_| matches!(it, CallToolResponse::Complete(result) if result.is_error == Some(true));
-        observed(("tools/call", tool), &context, failed, call).await
+        observed(("tools/call", tool), &context, failed, Box::pin(call)).await
     }
 }

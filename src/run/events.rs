@@ -10,7 +10,7 @@ use std::{
 use bytes::Bytes;
 use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use jiff::Timestamp;
-use tokio::time::{Instant, sleep_until, timeout_at};
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use super::{
     Decision, Journal, Pause, Proposal,
@@ -31,6 +31,9 @@ const MOST_NOTICES: usize = 10;
 /// While writes wait, a timer is waited for only if it is due this soon after the last call. A later one is a timeout
 /// or a poll, which would keep a person from being asked.
 const LONGEST_IDLE: Duration = Duration::from_secs(3);
+
+/// A run that has waited this long gives its sandbox back, if it can.
+const REST_AFTER: Duration = Duration::from_millis(500);
 
 /// How a run ended.
 pub enum End {
@@ -158,6 +161,9 @@ impl<'a> EventLoop<'a> {
                     .min(self.gate.caller.deadline - LONGEST_IDLE.min(self.gate.limits().run_time() / 10));
                 let alarm = self.timers.next().filter(|at| is_calling || self.waiting.is_empty() || *at < horizon);
                 match (is_calling || alarm.is_some(), self.waiting.is_empty()) {
+                    (true, _) if instance.can_rest() => {
+                        timeout(REST_AFTER, self.wait(alarm)).await.unwrap_or_else(|_| instance.rest());
+                    }
                     (true, _) => self.wait(alarm).await,
                     (false, true) => return Ok(End::Stalled),
                     (false, false) if self.can_pause() => return Ok(End::Blocked),

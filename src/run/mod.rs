@@ -190,11 +190,11 @@ impl Runner {
         let answers = journal.as_mut().map(|(journal, _)| std::mem::take(&mut journal.answers));
         let mut functions = journal.as_ref().map(|(journal, _)| journal.functions.clone()).unwrap_or_default();
         let notes = Arc::new(Mutex::new(Notes { answers, ..Notes::default() }));
-        let mut instance =
-            match self.sandbox.instance(bounds, seed, Box::new(Services::new(view.clone(), notes.clone()))).await {
-                Ok(instance) => instance,
-                Err(stop) => return Outcome::refused(outcome::explain(&stop, limits)),
-            };
+        let services = Services::maker(view.clone(), notes.clone());
+        let mut instance = match self.sandbox.instance(bounds, seed, services) {
+            Ok(instance) => instance,
+            Err(stop) => return Outcome::refused(outcome::explain(&stop, limits)),
+        };
 
         let mut events = EventLoop::new(&gate, &self.clock);
         let end = events.run(&mut instance, program, journal, cancelled).await;

@@ -2,7 +2,7 @@
 //!
 //! A replica may admit a little that the others have not heard of: its part of a tenth of the quota. It reports in the
 //! background once half of that is used, and waits for the report only when all is. So a quota is exceeded by a tenth
-//! at most, and a user who is far below it never reaches the database.
+//! at most, and a run seldom waits for the database.
 
 use std::{
     sync::{
@@ -103,9 +103,8 @@ impl Quotas {
         let place = {
             let mut count = counter.count();
             let Some(place) = count.take(limit, minute) else { return Some(false) };
-            if place - count.reported > credit / 2 && !std::mem::replace(&mut count.is_due, true) {
-                self.due.lock().expect("no holder panics").push(counter.clone());
-                self.is_due.notify_one();
+            if place - count.reported > credit / 2 {
+                self.make_due(counter, &mut count);
             }
             if place - count.reported <= credit {
                 return Some(true);
@@ -115,8 +114,18 @@ impl Quotas {
         let is_heard = |(): &()| Some(*counter.count()).is_some_and(|it| it.minute > minute || it.reported >= place);
         let mut reports = self.reported.subscribe();
         Box::pin(tokio::time::timeout(LONGEST_WAIT, reports.wait_for(is_heard))).await.ok()?.ok()?;
-        let count = counter.count();
-        Some(count.minute > minute || count.others + place <= limit)
+        let count = *counter.count();
+        if count.minute > minute {
+            return Box::pin(self.take(counter, limit, count.minute)).await;
+        }
+        Some(count.others + place <= limit)
+    }
+
+    fn make_due(&self, counter: &Arc<Counter>, count: &mut Count) {
+        if !std::mem::replace(&mut count.is_due, true) {
+            self.due.lock().expect("no holder panics").push(counter.clone());
+            self.is_due.notify_one();
+        }
     }
 
     /// Makes one report, of what is due. The first also starts the sharing.
@@ -138,11 +147,18 @@ impl Quotas {
         let uses: Vec<_> = due.iter().map(note).collect();
         let (replicas, totals) =
             send(uses).await.inspect_err(|_| self.due.lock().expect("no holder panics").extend(due.clone()))?;
-        self.replicas.store(replicas.max(1) as u64, Ordering::Relaxed);
+        let have_joined = self.replicas.swap(replicas.max(1) as u64, Ordering::Relaxed) < replicas as u64;
         for ((counter, Count { minute, own, .. }), total) in due.iter().zip(sent).zip(totals) {
             let mut count = counter.count();
             if count.minute == minute {
                 (count.reported, count.others) = (own, (total as u64).saturating_sub(own));
+            }
+        }
+        // What is unreported was allowed by a larger part than this replica now has.
+        for counter in have_joined.then(|| self.counters.iter()).into_iter().flatten().flat_map(|(_, pair)| pair) {
+            let mut count = counter.count();
+            if count.own > count.reported {
+                self.make_due(&counter, &mut count);
             }
         }
         self.reported.send_replace(());

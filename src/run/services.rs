@@ -36,8 +36,9 @@ pub struct Notes {
 const MOST_ANSWER_BYTES: usize = 1 << 20;
 
 impl Services {
-    pub fn new(view: View, notes: Arc<Mutex<Notes>>) -> Self {
-        Self { view, intl: Intl::default(), notes }
+    /// Each of a run's instances needs its own.
+    pub fn maker(view: View, notes: Arc<Mutex<Notes>>) -> impl Fn() -> Box<dyn sandbox::Services> {
+        move || Box::new(Self { view: view.clone(), intl: Intl::default(), notes: notes.clone() })
     }
 
     fn notes(&self) -> MutexGuard<'_, Notes> {

@@ -1,40 +1,34 @@
-//! One instance, its limits, and the state that its imports work on.
+//! One run's instance. While a small run waits for long it gives that up, and a new one is brought to the same point.
 
 use std::{
-    collections::VecDeque,
     sync::{Arc, Mutex},
-    task::Poll,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use bytes::Bytes;
-use futures_util::poll;
 use jiff::Timestamp;
-use rand::{SeedableRng, rngs::ChaCha12Rng};
 use tokio::sync::OwnedSemaphorePermit;
-use wasmtime::{Memory, ResourceLimiter, Store, Trap, TypedFunc, UpdateDeadline};
+use wasmtime::{Store, Trap, TypedFunc, UpdateDeadline};
 
-use super::{Event, GUEST_STACK_BYTES, Request, Sandbox, Services, Stop};
-use crate::capacity::{BUSY_AFTER, Busy, Portion, Running, Shortage, Slice};
+use super::{Bounds, Event, Request, Sandbox, Services, State, Stop};
+use crate::capacity::{Meter, Running};
 
-/// The limits that an instance enforces itself.
-pub struct Bounds {
-    pub cpu: Duration,
-    pub memory_bytes: usize,
-    /// For the requests of one step.
-    pub request_bytes: usize,
-    pub log_chars: usize,
-    pub portion: Portion,
-}
+/// Only a run that is cheap to repeat can rest. Repeating counts too, so that no run rests many times.
+const MOST_REPEATED_CPU: Duration = Duration::from_millis(3);
+const MOST_REPEATED_BYTES: usize = 32 << 10;
 
 pub struct Instance {
-    /// Away during a step, and gone after one that fails.
+    sandbox: Sandbox,
+    bounds: Bounds,
+    seed: [u8; 32],
+    services: Box<dyn Fn() -> Box<dyn Services> + Send + Sync>,
+    /// Absent before the first step, and while the run rests.
     guest: Option<Box<Guest>>,
+    /// Absent once the run can no longer rest.
+    history: Option<History>,
     log: Arc<Mutex<String>>,
-    cpu_used: Duration,
-    cpu_limit: Duration,
-    portion: Portion,
-    busy: Option<Busy>,
+    meter: Meter,
+    _running: Running,
 }
 
 struct Guest {
@@ -44,53 +38,90 @@ struct Guest {
     _slot: OwnedSemaphorePermit,
 }
 
-pub(super) struct State {
-    pub bounds: Bounds,
-    running: Running,
-    pub memory: Option<Memory>,
-    pub services: Box<dyn Services>,
-    pub events: VecDeque<Event>,
-    /// What the guest's next `take` copies.
-    pub held: Bytes,
-    pub requests: Vec<Request>,
-    pub request_bytes: usize,
-    pub log: Arc<Mutex<String>>,
-    pub log_chars: usize,
-    pub now_ns: u64,
-    /// A named generator, since a paused run must draw the same numbers in a later release.
-    pub random: ChaCha12Rng,
+#[derive(Default)]
+struct History {
+    /// Each with the number of requests that it led to.
+    steps: Vec<(Timestamp, Vec<Event>, usize)>,
+    bytes: usize,
 }
 
 impl Sandbox {
-    pub async fn instance(
+    pub fn instance(
         &self,
         bounds: Bounds,
         seed: [u8; 32],
-        services: Box<dyn Services>,
+        services: impl Fn() -> Box<dyn Services> + Send + Sync + 'static,
     ) -> Result<Instance, Stop> {
-        let free = self.pools.iter().find_map(|pool| Some((&pool.guest, pool.slots.clone().try_acquire_owned().ok()?)));
-        let (guest, slot) = free.ok_or(Shortage::Runs)?;
-        let (cpu_limit, portion) = (bounds.cpu, bounds.portion.clone());
-        let mut store = Store::new(guest.module().engine(), State::new(bounds, seed, services)?);
+        Ok(Instance {
+            _running: bounds.portion.start_run()?,
+            meter: bounds.portion.meter(bounds.cpu),
+            sandbox: self.clone(),
+            bounds,
+            seed,
+            services: Box::new(services),
+            guest: None,
+            history: Some(History::default()),
+            log: Arc::default(),
+        })
+    }
+
+    async fn guest(&self, state: State) -> Result<Box<Guest>, Stop> {
+        let free = self.pools.iter().find_map(|pool| Some((pool, pool.slots.clone().try_acquire_owned().ok()?)));
+        let (pool, slot) = match free {
+            Some(free) => free,
+            None => (&self.pools[0], self.pools[0].slots.clone().acquire_owned().await.expect("it is never closed")),
+        };
+        let mut store = Store::new(pool.guest.module().engine(), state);
         store.limiter(|state| state);
-        // Tokio's own yield lets the thread poll for I/O first, which a plain wake-up would not.
-        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
-        store.set_epoch_deadline(1);
+        // The meter polls again when it is this run's turn, so nothing needs waking.
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(async { futures_util::pending!() })))
+        });
         if let Some(fuel) = self.fuel {
             store.set_fuel(fuel)?;
         }
-        let instance = guest.instantiate_async(&mut store).await?;
+        let instance = pool.guest.instantiate_async(&mut store).await?;
         store.data_mut().memory = instance.get_memory(&mut store, "memory");
-        let (step, log) = (instance.get_typed_func(&mut store, "step")?, store.data().log.clone());
-        let guest = Some(Guest { store, step, _slot: slot }.into());
-        Ok(Instance { guest, log, cpu_used: Duration::ZERO, cpu_limit, portion, busy: None })
+        Ok(Guest { step: instance.get_typed_func(&mut store, "step")?, store, _slot: slot }.into())
     }
 }
 
 impl Instance {
     /// Delivers a batch of events and runs the guest until it is idle. After an error, only the log is of use.
     pub async fn step(&mut self, now: Timestamp, events: Vec<Event>) -> Result<Vec<Request>, Stop> {
+        let mut history = self.history.take();
+        if self.guest.is_none() {
+            Box::pin(self.start(history.as_ref().expect("only a run with a history rests"))).await?;
+        }
+        history
+            .iter_mut()
+            .for_each(|it| it.bytes += events.iter().map(|event| 64 + event.payload.len()).sum::<usize>());
+        history.take_if(|it| it.bytes > MOST_REPEATED_BYTES);
+        // A payload may be a part of a connection's much larger buffer.
+        let copy = |it: &Event| Event { payload: Bytes::copy_from_slice(&it.payload), ..*it };
+        let kept = history.as_ref().map(|_| events.iter().map(copy).collect());
+        let requests = self.deliver(now, events).await?;
+        history.iter_mut().zip(kept).for_each(|(it, kept)| it.steps.push((now, kept, requests.len())));
+        self.history = history.filter(|_| self.meter.used < MOST_REPEATED_CPU);
+        Ok(requests)
+    }
+
+    async fn start(&mut self, history: &History) -> Result<(), Stop> {
+        let state = State::new(self.bounds.clone(), self.seed, (self.services)());
+        let log = state.log.clone();
+        self.guest = Some(self.sandbox.guest(state).await?);
+        for (now, events, requests) in &history.steps {
+            if self.deliver(*now, events.clone()).await?.len() != *requests {
+                return Err(Stop::Fault("a run took another course after its rest".into()));
+            }
+        }
+        self.log = log;
+        Ok(())
+    }
+
+    async fn deliver(&mut self, now: Timestamp, events: Vec<Event>) -> Result<Vec<Request>, Stop> {
         let mut guest = self.guest.take().expect("no step follows one that failed");
+        self.bounds.portion.may_go_on()?;
         let state = guest.store.data_mut();
         state.events = events.into();
         state.now_ns = state.now_ns.max(now.as_nanosecond() as u64);
@@ -99,80 +130,27 @@ impl Instance {
             guest.store.set_epoch_deadline(1);
             guest.step.call_async(&mut guest.store, ()).await.map(|()| guest)
         });
-        let guest = self.finish(running).await.ok_or(Stop::Cpu)??;
+        let guest = self.meter.finish(running).await.ok_or(Stop::Cpu)??;
         Ok(std::mem::take(&mut self.guest.insert(guest).store.data_mut().requests))
     }
 
-    /// Gives `None` if the run's CPU time ends first.
-    async fn finish<T: Send + 'static>(&mut self, mut running: Slice<T>) -> Option<T> {
-        loop {
-            if self.cpu_used > BUSY_AFTER && self.busy.is_none() {
-                self.busy = self.portion.busy();
-            }
-            if self.busy.is_some() || self.portion.is_slowed() {
-                let left = self.cpu_limit.saturating_sub(self.cpu_used);
-                let (used, result) = self.portion.slowly(running, left, &mut self.busy).await;
-                self.cpu_used += used;
-                return result;
-            }
-            let resumed = Instant::now();
-            let polled = poll!(&mut running);
-            let took = resumed.elapsed();
-            self.portion.note_slice(took);
-            self.cpu_used += took;
-            match polled {
-                _ if self.cpu_used > self.cpu_limit => return None,
-                Poll::Ready(result) => return Some(result),
-                Poll::Pending => tokio::task::yield_now().await,
-            }
-        }
+    pub fn can_rest(&self) -> bool {
+        self.guest.is_some() && self.history.is_some()
+    }
+
+    /// Gives the guest's memory back until the next step.
+    pub fn rest(&mut self) {
+        self.guest.take_if(|_| self.history.is_some());
     }
 
     pub fn cpu_used(&self) -> Duration {
-        self.cpu_used
+        self.meter.used
     }
 
     /// Ends the instance.
     pub fn into_log(self) -> String {
-        self.busy.zip(self.guest).into_iter().for_each(|(busy, guest)| busy.discard(guest));
+        self.meter.discard(self.guest);
         std::mem::take(&mut self.log.lock().expect("no holder panics"))
-    }
-}
-
-impl State {
-    pub fn new(bounds: Bounds, seed: [u8; 32], services: Box<dyn Services>) -> Result<Self, Shortage> {
-        Ok(Self {
-            running: bounds.portion.start_run()?,
-            bounds,
-            memory: None,
-            services,
-            events: VecDeque::new(),
-            held: Bytes::new(),
-            requests: Vec::new(),
-            request_bytes: 0,
-            log: Arc::default(),
-            log_chars: 0,
-            now_ns: 0,
-            random: ChaCha12Rng::from_seed(seed),
-        })
-    }
-}
-
-impl ResourceLimiter for State {
-    /// A trap rather than a failed allocation, which a program could catch and then go on with half its data.
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        if desired > self.bounds.memory_bytes + GUEST_STACK_BYTES {
-            return Err(Stop::Memory.into());
-        }
-        // The snapshot is shared.
-        if current > 0 {
-            self.running.0.grow(desired - current).map_err(Stop::from)?;
-        }
-        Ok(true)
-    }
-
-    fn table_growing(&mut self, current: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        Ok(current == 0)
     }
 }
 

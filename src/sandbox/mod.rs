@@ -3,8 +3,10 @@
 //! The guest is treated as compromised. It can reach only the imports in [`imports`] and [`wasi`], which check every
 //! pointer and length. Nothing here knows of tenants, HTTP or SQL.
 
+mod event_kind;
 mod imports;
 mod instance;
+mod state;
 mod wasi;
 
 use std::{sync::Arc, time::Duration};
@@ -18,9 +20,11 @@ use wasmtime::{
     PoolingAllocationConfig,
 };
 
-use crate::capacity::Shortage;
-use instance::State;
-pub use instance::{Bounds, Instance};
+use crate::capacity::{Shortage, cores};
+pub use event_kind::EventKind;
+pub use instance::Instance;
+pub use state::Bounds;
+use state::State;
 
 const GUEST: &[u8] = include_bytes!("guest.wasm");
 /// The guest's own stack, in its linear memory (`guest/build.sh`). It does not count against the memory limit.
@@ -28,7 +32,8 @@ const GUEST_STACK_BYTES: usize = 8 << 20;
 /// Room for about as many nested calls as V8 allows.
 const NATIVE_STACK_BYTES: usize = 7 << 20;
 /// How much of its heap a warm slot keeps. It also keeps as much of its stack as was ever used.
-const KEPT_BYTES: usize = 4 << 20;
+const KEPT_BYTES: usize = 8 << 20;
+const WARM_PER_CORE: usize = 32;
 /// How long a busy guest holds its thread before it yields and its CPU time is checked.
 const TICK: Duration = Duration::from_millis(4);
 
@@ -57,22 +62,12 @@ struct Pool {
 }
 
 /// What the host tells the guest.
+#[derive(Clone)]
 pub struct Event {
     pub kind: EventKind,
     /// The call or timer. For `Start`, the limit on the result's length.
     pub id: u32,
     pub payload: Bytes,
-}
-
-/// In the order of `guest/src/imports.rs`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, serde::Deserialize)]
-pub enum EventKind {
-    Start,
-    Json,
-    Text,
-    Headers,
-    Failure,
-    Timer,
 }
 
 /// What the guest asks of the host.
@@ -129,7 +124,9 @@ pub fn answer<Q: DeserializeOwned, A: Serialize>(
 impl Sandbox {
     /// Compiles the guest, which takes seconds the first time and is then cached in the user's cache folder.
     pub fn new(&Settings { slots, idle_bytes, fuel }: &Settings) -> Result<Self> {
-        let warm = idle_bytes.map_or(slots, |bytes| slots.min((bytes / (KEPT_BYTES + NATIVE_STACK_BYTES)) as u32));
+        let warm = idle_bytes.map_or(slots, |bytes| {
+            slots.min((bytes / (KEPT_BYTES + NATIVE_STACK_BYTES)).min(WARM_PER_CORE * cores()) as u32)
+        });
         let sizes = [(warm, true), (slots - warm, false)].into_iter().filter(|(slots, _)| *slots > 0);
         let pools: Arc<[Pool]> =
             sizes.map(|(slots, is_warm)| Pool::new(slots, is_warm, fuel.is_some())).collect::<Result<_>>()?;

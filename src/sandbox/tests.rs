@@ -40,7 +40,7 @@ fn hostile(module: &str, name: &str, arguments: &[i32], times: usize) -> Result<
     wasi::add(&mut linker)?;
     let portion = crate::capacity::Capacity::unshared().portion(&Arc::default());
     let bounds = Bounds { portion, cpu: Duration::MAX, memory_bytes: 0, request_bytes: 1 << 20, log_chars: 10 };
-    let mut store = Store::new(&engine, State::new(bounds, [0; 32], Box::new(NoServices))?);
+    let mut store = Store::new(&engine, State::new(bounds, [0; 32], Box::new(NoServices)));
     store.data_mut().memory = Some(wasmtime::Memory::new(&mut store, wasmtime::MemoryType::new(1, None))?);
     store.data_mut().held = "held".into();
     store.data_mut().events.push_back(Event { kind: EventKind::Timer, id: 0, payload: Bytes::new() });

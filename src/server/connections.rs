@@ -9,7 +9,10 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
 };
-use tokio::net::TcpListener;
+use tokio::{
+    net::{TcpListener, TcpStream},
+    runtime::Handle,
+};
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 use tower_http::timeout::DeadlineBody;
@@ -23,6 +26,8 @@ pub struct Manners {
     pub patience: Duration,
     /// From then on each answer closes its connection, so that none is idle when the end comes.
     pub draining: CancellationToken,
+    /// They take connections in turn.
+    pub threads: Vec<Handle>,
 }
 
 /// Serves until `end`, and then until the requests under way have been answered.
@@ -31,7 +36,7 @@ pub async fn serve(mut listener: TcpListener, routes: Router, manners: Manners, 
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(manners.patience).max_buf_size(LARGEST_HEAD);
     let accepting = async {
-        loop {
+        for thread in manners.threads.iter().cycle() {
             let (stream, peer) = Listener::accept(&mut listener).await;
             stream.set_nodelay(true).ok();
             // For a client that never reads its answer.
@@ -42,7 +47,10 @@ pub async fn serve(mut listener: TcpListener, routes: Router, manners: Manners, 
                 request.extensions_mut().insert(ConnectInfo(peer));
                 answer(shared.clone(), request)
             });
-            tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
+            let _there = thread.enter();
+            if let Ok(stream) = stream.into_std().and_then(TcpStream::from_std) {
+                thread.spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
+            }
         }
     };
     tokio::select! { () = accepting => {}, () = end => {} }
@@ -54,7 +62,7 @@ async fn answer(
     shared: Arc<(Router, Manners)>,
     request: http::Request<Incoming>,
 ) -> Result<axum::response::Response, std::convert::Infallible> {
-    let (routes, Manners { patience, draining }) = &*shared;
+    let (routes, Manners { patience, draining, .. }) = &*shared;
     let mut response = routes.clone().oneshot(request.map(|body| DeadlineBody::new(*patience, body))).await?;
     if matches!(response.status(), StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
         response.headers_mut().entry(header::RETRY_AFTER).or_insert(1.into());

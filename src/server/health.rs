@@ -38,7 +38,7 @@ pub fn observe(app: &Arc<App>) {
         gauge.with_callback(move |it| app.upgrade().iter().for_each(|app| it.observe(read(app) as u64, &[]))).build();
     };
     gauge("errand.ready", "", "1 while /readyz succeeds", |app| app.readiness().is_ok().into());
-    gauge("errand.runs.active", "", "Runs that have a sandbox", |app| app.capacity.usage().runs.load(Relaxed));
+    gauge("errand.runs.active", "", "Runs under way", |app| app.capacity.usage().runs.load(Relaxed));
     gauge("errand.runs.busy", "", "Runs in the slow lane", |app| app.capacity.usage().busy.load(Relaxed));
     gauge("errand.memory.resident", "By", "Without shared pages", |app| app.capacity.resident.load(Relaxed));
     gauge("errand.memory.limit", "By", "What --memory-mib is", |app| app.capacity.memory);

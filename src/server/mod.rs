@@ -5,6 +5,7 @@ mod edge;
 mod health;
 mod routes;
 mod settings;
+mod threads;
 
 use std::{sync::Arc, time::Duration};
 
@@ -67,6 +68,7 @@ pub struct Server {
     pub more_routes: Router,
     settings: Settings,
     socket: TcpSocket,
+    threads: threads::Threads,
     postgres: Option<LocalPostgres>,
 }
 
@@ -82,7 +84,8 @@ impl Server {
         settings.listen = socket.local_addr()?;
         let origin = settings.origin();
         let (slots, memory) = (settings.max_runs.get(), settings.memory_bytes());
-        let capacity = Capacity::shared(memory, slots as usize)?;
+        let threads = threads::Threads::start()?;
+        let capacity = Capacity::shared(memory, slots as usize, threads.handles.clone())?;
         let sandbox_settings = sandbox::Settings { slots, idle_bytes: Some(memory / 4), fuel: settings.fuel };
         let sandbox = tokio::task::spawn_blocking(move || Sandbox::new(&sandbox_settings));
         let (store, postgres) = open_store(&settings).await?;
@@ -116,7 +119,7 @@ impl Server {
             store,
             environment,
         };
-        Ok(Self { app: app.into(), more_routes: Router::new(), settings, socket, postgres })
+        Ok(Self { app: app.into(), more_routes: Router::new(), settings, socket, threads, postgres })
     }
 
     /// Starts to listen, and gives the future that serves until `shutdown` and then lets the requests under way end.
@@ -124,7 +127,7 @@ impl Server {
         self,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> Result<impl Future<Output = Result<()>>> {
-        let Self { app, more_routes, settings, socket, postgres } = self;
+        let Self { app, more_routes, settings, socket, threads, postgres } = self;
         let front_ends = [
             admin::router(app.ops.clone())?,
             oauth::router(app.accounts.clone()),
@@ -145,7 +148,8 @@ impl Server {
         let replica = uuid::Uuid::new_v4();
         app.report_use(replica).await?;
         let patience = Duration::from_secs(settings.read_seconds.get().into());
-        let manners = connections::Manners { patience, draining: app.draining.clone() };
+        let manners =
+            connections::Manners { patience, draining: app.draining.clone(), threads: threads.handles.clone() };
         health::observe(&app);
         if let Some(address) = settings.metrics_listen {
             let listener =
@@ -187,7 +191,9 @@ impl Server {
                 tracing::error!("stopping without Postgres, so the last runs are missing from the audit log");
             }
             upkeep.abort();
-            app.store.close().await;
+            // It waits for every connection, and one may be stuck.
+            tokio::time::timeout(Duration::from_secs(2), app.store.close()).await.ok();
+            drop(threads);
             if let Some(postgres) = postgres {
                 postgres.stop().await;
             }

@@ -10,6 +10,7 @@ mod demo;
 mod describe;
 mod egress;
 mod endpoint;
+mod engine;
 mod evals;
 mod failures;
 mod guest;

@@ -42,6 +42,10 @@ guest_cargo() (
 
 if [ "${1:-}" = clippy ]; then
   guest_cargo clippy -- -D warnings
+  # Our C is a part of quickjs.c, whose own lines are not ours to lint.
+  clang-tidy-19 --quiet --warnings-as-errors='*' --header-filter=additions.h --line-filter='[{"name":"additions.h"}]' \
+    --checks='-*,bugprone-*,-bugprone-easily-swappable-parameters,-bugprone-narrowing-conversions,-bugprone-casting-through-void' \
+    rquickjs-sys/quickjs/quickjs.c -- --target=wasm32-wasi -isystem /usr/include/wasm32-wasi -DEMSCRIPTEN -Isrc -w
   exit
 fi
 

@@ -31,3 +31,4 @@
 19368,19390s/JS_GetPropertyValue(/errand_get_element(/
 20070,20071s/js_strict_eq_slow/errand_strict_eq/
 46064s/static/static ALWAYS_INLINE/
+48372s/^/JSValue known = errand_flags(ctx, this_val); if (!JS_IsUndefined(known)) return known;/

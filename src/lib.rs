@@ -101,7 +101,7 @@ pub mod internal {
             install as install_demo,
         },
         document::{Repeats, parse},
-        egress::{Allowance, Egress, Error as EgressError, Reach, Resolver, read as read_body, system_resolver},
+        egress::{Egress, Error as EgressError, Reach, Resolver, read_up_to, system_resolver},
         limits::Limits,
         server::{App, Server, Settings},
         source::{Environment, SourceSpec, load::import},

@@ -2,6 +2,11 @@
 
 use serde_json::{Map, Value};
 
+/// They describe the token, not the user.
+pub const TOKEN_CLAIMS: [&str; 10] = ["aud", "azp", "exp", "iat", "nbf", "jti", "nonce", "at_hash", "c_hash", "sid"];
+/// Where a user's groups are, unless their issuer's settings say.
+pub const GROUPS_CLAIM: &str = "groups";
+
 /// A user of one tenant, as a verified token describes them. The user is the pair of issuer and subject.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Principal {

@@ -41,7 +41,7 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
     aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes).as_ref().iter().map(|it| format!("{it:02x}")).collect()
 }
 
-/// The same for equal values, and for no others.
+/// Of a value's JSON, so the order of keys counts.
 pub fn hash_of(value: &(impl serde::Serialize + ?Sized)) -> String {
     sha256_hex(serde_json::json!(value).to_string().as_bytes())
 }
@@ -56,10 +56,11 @@ pub fn is_same_secret(a: &str, b: &str) -> bool {
     aws_lc_rs::constant_time::verify_slices_are_equal(hash_of(a).as_bytes(), hash_of(b).as_bytes()).is_ok()
 }
 
+pub const LONGEST_SUMMARY: usize = 160;
+pub const LONGEST_DESCRIPTION: usize = 1000;
+
 /// A one-line summary, from the description if need be, and what the description adds to it.
 pub fn summary_and_rest(summary: &str, description: &str) -> (String, String) {
-    const LONGEST_SUMMARY: usize = 160;
-    const LONGEST_DESCRIPTION: usize = 1000;
     let first_paragraph = description.split("\n\n").next().unwrap_or_default();
     let first_sentence = first_paragraph.split_inclusive(". ").next().unwrap_or_default();
     let summary = one_line(if summary.is_empty() { first_sentence } else { summary });

@@ -3,7 +3,7 @@
 // The guest is told no function names, so a run costs the same whatever the size of the catalog. Any name can be
 // called, and the host's gate answers.
 
-import { ask, define, host } from "./host.js";
+import { ask, define, exact, host } from "./host.js";
 
 const { parse, stringify } = JSON;
 
@@ -47,7 +47,7 @@ export function forgetNames(names) {
 function argumentValue(key, value) {
   switch (typeof value) {
     case "bigint":
-      return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+      return exact(value);
     case "number":
       if (Number.isFinite(value)) return value;
       throw new TypeError(`\`${key}\` is ${value}`);

@@ -1,7 +1,8 @@
 // `Intl.DateTimeFormat` and the date methods that use it. The host does the formatting.
 
 import "./date-parse.js";
-import { ask, define } from "./host.js";
+import { ask, askInJson, define } from "./host.js";
+import { defineFormatter } from "./intl-class.js";
 import { open } from "./intl.js";
 
 /** @typedef {{ id: number, resolved: object }} Formatter */
@@ -45,58 +46,17 @@ function timeOf(date) {
   return Math.trunc(ms);
 }
 
-/** @type {WeakMap<object, Formatter & { format: (date?: unknown) => string }>} */
-const instances = new WeakMap();
+/** @type {(id: number, ms: number) => string} */
+const format = (id, ms) => askInJson("date.format", `[${id},${ms}]`);
 
-/** @param {object} instance */
-function stateOf(instance) {
-  const state = instances.get(instance);
-  if (!state) throw new TypeError("The receiver is not an Intl.DateTimeFormat");
-  return state;
-}
-
-/**
- * Not a class, because it may be called without `new`.
- * @param {unknown} [locales]
- * @param {unknown} [options]
- * @returns {object}
- */
-function DateTimeFormat(locales, options) {
-  const { id, resolved } = formatterFor("DateTimeFormat", locales, options);
-  const instance = Object.create((new.target ?? DateTimeFormat).prototype);
-  instances.set(instance, { id, resolved, format: (date) => ask("date.format", [id, timeOf(date)]) });
-  return instance;
-}
-
-/** @param {string} name */
-const unsupported = (name) => () => {
-  throw new RangeError(`Intl.DateTimeFormat's ${name} is not supported. Format each date and join the two.`);
-};
-
-Object.defineProperties(DateTimeFormat.prototype, {
-  [Symbol.toStringTag]: { value: "Intl.DateTimeFormat", configurable: true },
-  format: {
-    get() {
-      return stateOf(this).format;
-    },
-    configurable: true,
-  },
+defineFormatter("DateTimeFormat", {
+  callable: true,
+  make: (locales, options) => formatterFor("DateTimeFormat", locales, options),
+  supported: "date.locales",
+  bound: { format: (id) => (/** @type {unknown} */ date) => format(id, timeOf(date)) },
+  methods: { formatToParts: (id, date) => ask("date.parts", [id, timeOf(date)]) },
+  lacking: ["formatRange", "formatRangeToParts"],
 });
-define(DateTimeFormat.prototype, {
-  /** @param {unknown} date */
-  formatToParts(date) {
-    return ask("date.parts", [stateOf(this).id, timeOf(date)]);
-  },
-  resolvedOptions() {
-    return { ...stateOf(this).resolved };
-  },
-  formatRange: unsupported("formatRange"),
-  formatRangeToParts: unsupported("formatRangeToParts"),
-});
-define(DateTimeFormat, {
-  supportedLocalesOf: (/** @type {unknown} */ locales) => [...open("date.locales", locales, {})],
-});
-define(Intl, { DateTimeFormat });
 
 for (const method of ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"]) {
   define(Date.prototype, {
@@ -106,7 +66,7 @@ for (const method of ["toLocaleString", "toLocaleDateString", "toLocaleTimeStrin
      */
     [method](locales, options) {
       const ms = getTime.call(this);
-      return Number.isNaN(ms) ? "Invalid Date" : ask("date.format", [formatterFor(method, locales, options).id, ms]);
+      return Number.isNaN(ms) ? "Invalid Date" : format(formatterFor(method, locales, options).id, ms);
     },
   });
 }

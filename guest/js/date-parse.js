@@ -37,7 +37,7 @@ function primitiveOf(object) {
 function Date(...parts) {
   if (!new.target) return new NativeDate().toString();
   if (parts.length === 1 && typeof parts[0] !== "number") {
-    const value = Object(parts[0]) === parts[0] ? primitiveOf(parts[0]) : parts[0];
+    const value = typeof parts[0] !== "string" && Object(parts[0]) === parts[0] ? primitiveOf(parts[0]) : parts[0];
     parts[0] = typeof value === "string" ? parse(value) : value;
   }
   return Reflect.construct(NativeDate, parts, new.target);

@@ -35,13 +35,28 @@ const { stringify } = JSON;
  * @param {new (message: string) => Error} [Refusal] What to throw if the host refuses.
  * @returns {any}
  */
-export function ask(topic, question, Refusal = RangeError) {
+export const ask = (topic, question, Refusal) => askInJson(topic, stringify(question), Refusal);
+
+/**
+ * The same, for loops, where a template makes the JSON faster.
+ * @param {string} topic
+ * @param {string} question
+ * @param {new (message: string) => Error} [Refusal]
+ * @returns {any}
+ */
+export function askInJson(topic, question, Refusal) {
   try {
-    return host.ask(topic, stringify(question));
+    return host.ask(topic, question);
   } catch (thrown) {
-    throw typeof thrown === "string" ? new Refusal(thrown) : thrown;
+    throw typeof thrown === "string" ? new (Refusal ?? RangeError)(thrown) : thrown;
   }
 }
+
+/**
+ * A BigInt as JSON can hold it.
+ * @param {bigint} value
+ */
+export const exact = (value) => (Number.isSafeInteger(Number(value)) ? Number(value) : String(value));
 
 /**
  * Adds members the way that built-ins have them: replaceable, and not enumerable.

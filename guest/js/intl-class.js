@@ -1,4 +1,4 @@
-// What the constructors of `Intl` for strings and numbers have in common.
+// What the constructors of `Intl` have in common.
 
 import { define } from "./host.js";
 import { open } from "./intl.js";
@@ -12,8 +12,21 @@ import { open } from "./intl.js";
  * @param {string[]} [shape.lacking] Methods that V8 has and we do not.
  * @param {boolean} [shape.callable] Whether it works without `new`.
  * @param {(options: any) => void} [shape.check] Throws for options that V8 refuses with a TypeError.
+ * @param {(locales: unknown, options: any) => { id: number, resolved: object }} [shape.make] Opens it at the host.
+ * @param {string} [shape.supported] The topic that says which locales it has.
  */
-export function defineFormatter(name, { methods = {}, bound = {}, lacking = [], callable = false, check }) {
+export function defineFormatter(
+  name,
+  {
+    methods = {},
+    bound = {},
+    lacking = [],
+    callable = false,
+    check,
+    make = (locales, options) => open(`intl.${name}`, locales, options),
+    supported = "intl.supported",
+  },
+) {
   /** @type {WeakMap<object, { id: number, resolved: object, bound: Record<string, Function> }>} */
   const states = new WeakMap();
 
@@ -32,14 +45,14 @@ export function defineFormatter(name, { methods = {}, bound = {}, lacking = [], 
     if (!new.target && !callable) throw new TypeError(`Constructor Intl.${name} requires 'new'`);
     check?.(options);
     const formatter = Object.create((new.target ?? Formatter).prototype);
-    states.set(formatter, { ...open(`intl.${name}`, locales, options), bound: {} });
+    states.set(formatter, { ...make(locales, options), bound: {} });
     return formatter;
   }
 
   const { prototype } = Formatter;
   Object.defineProperty(Formatter, "name", { value: name });
   Object.defineProperty(prototype, Symbol.toStringTag, { value: `Intl.${name}`, configurable: true });
-  define(Formatter, { supportedLocalesOf: (/** @type {unknown} */ tags) => [...open("intl.supported", tags, {})] });
+  define(Formatter, { supportedLocalesOf: (/** @type {unknown} */ tags) => [...open(supported, tags, {})] });
   define(prototype, {
     resolvedOptions() {
       return JSON.parse(JSON.stringify(stateOf(this).resolved));
@@ -52,12 +65,12 @@ export function defineFormatter(name, { methods = {}, bound = {}, lacking = [], 
       },
     });
   }
-  for (const [key, make] of Object.entries(bound)) {
+  for (const [key, bind] of Object.entries(bound)) {
     Object.defineProperty(prototype, key, {
       configurable: true,
       get() {
         const state = stateOf(this);
-        return (state.bound[key] ??= make(state.id));
+        return (state.bound[key] ??= bind(state.id));
       },
     });
   }

@@ -1,6 +1,6 @@
 // Formatting numbers by the rules of a locale.
 
-import { ask, define } from "./host.js";
+import { ask, askInJson, define } from "./host.js";
 import { defineFormatter } from "./intl-class.js";
 import { opener } from "./intl.js";
 
@@ -24,6 +24,17 @@ function spellExactly(value) {
   return exact || typeof value === "bigint" ? `${value}` : spell(value);
 }
 
+/**
+ * @param {number} id
+ * @param {unknown} value
+ */
+function format(id, value) {
+  return askInJson(
+    "intl.number",
+    `[${id},false,"${typeof value === "number" && value ? value : spellExactly(value)}"]`,
+  );
+}
+
 /** @param {any} options */
 function check(options) {
   const style = options?.style;
@@ -36,7 +47,7 @@ function check(options) {
 defineFormatter("NumberFormat", {
   callable: true,
   check,
-  bound: { format: (id) => (/** @type {unknown} */ value) => ask("intl.number", [id, false, spellExactly(value)]) },
+  bound: { format: (id) => (/** @type {unknown} */ value) => format(id, value) },
   methods: { formatToParts: (id, value) => ask("intl.number", [id, true, spellExactly(value)]) },
   lacking: ["formatRange", "formatRangeToParts"],
 });
@@ -51,7 +62,7 @@ for (const { prototype } of [Number, BigInt]) {
      */
     toLocaleString(locales, options) {
       check(options);
-      return ask("intl.number", [formatterFor(locales, options), false, spellExactly(valueOf.call(this))]);
+      return format(formatterFor(locales, options), valueOf.call(this));
     },
   });
 }

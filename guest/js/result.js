@@ -1,7 +1,7 @@
 // A program's value as the text that the model gets. Nothing turns into `{}` or `null` without a word.
 
 import { cut, cutText } from "./cut.js";
-import { host } from "./host.js";
+import { exact, host } from "./host.js";
 
 const { parse, stringify } = JSON;
 const objectPrototype = Object.prototype;
@@ -77,7 +77,7 @@ class Pass {
     }
     switch (typeof original) {
       case "bigint":
-        return Number.isSafeInteger(Number(original)) ? Number(original) : String(original);
+        return exact(original);
       case "number":
       case "function":
       case "symbol":

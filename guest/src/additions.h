@@ -136,3 +136,21 @@ bool errand_is_plain(JSContext *ctx, JSValueConst value, int depth)
                    errand_is_plain(ctx, object->prop[i].u.value, depth - 1);
     return is_plain;
 }
+
+/* An ordinary regular expression's `flags`, or undefined. Every `replace` and `match` asks, which took eight getters. */
+static JSValue errand_flags(JSContext *ctx, JSValueConst value)
+{
+    static const int masks[] = {LRE_FLAG_INDICES, LRE_FLAG_GLOBAL,  LRE_FLAG_IGNORECASE,   LRE_FLAG_MULTILINE,
+                                LRE_FLAG_DOTALL,  LRE_FLAG_UNICODE, LRE_FLAG_UNICODE_SETS, LRE_FLAG_STICKY};
+    JSObject *regexp = JS_VALUE_GET_OBJ(value);
+    if (regexp->class_id != JS_CLASS_REGEXP || regexp->shape->prop_count != 1 ||
+        regexp->shape->proto != JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_REGEXP]))
+        return JS_UNDEFINED;
+    int flags = lre_get_flags(str8(regexp->u.regexp.bytecode));
+    char letters[countof(masks)];
+    size_t count = 0;
+    for (size_t i = 0; i < countof(masks); i++)
+        if (flags & masks[i])
+            letters[count++] = "dgimsuvy"[i];
+    return JS_NewStringLen(ctx, letters, count);
+}

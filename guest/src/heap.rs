@@ -107,7 +107,7 @@ unsafe extern "C" fn errand_free(block: *mut u8) {
     // SAFETY: the block came from here, so its size says from which part. Every block has room for a pointer.
     unsafe {
         let size = size_of_block(block).read();
-        if size % 8 == 0 {
+        if size.is_multiple_of(8) {
             return free(block.sub(8));
         }
         let head = (&raw mut LISTS.heads).cast::<*mut u8>().add(size / 8);
@@ -120,7 +120,7 @@ unsafe extern "C" fn errand_realloc(block: *mut u8, size: usize) -> *mut u8 {
     // SAFETY: as for `errand_free`. The copy is no longer than either block.
     unsafe {
         let had = size_of_block(block).read();
-        if had % 8 == 0 {
+        if had.is_multiple_of(8) {
             return unlisted(block, size);
         }
         if size <= had && had - size < 64 {

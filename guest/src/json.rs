@@ -27,7 +27,7 @@ struct Builder<'a> {
 /// The context must be live.
 pub unsafe fn parse(ctx: *mut JSContext, json: &[u8]) -> Option<JSValue> {
     let mut reader = serde_json::Deserializer::from_str(str::from_utf8(json).ok()?);
-    let (values, keys, owned) = (Vec::with_capacity(64), Vec::with_capacity(32), Vec::with_capacity(32));
+    let (values, keys, owned) = (Vec::with_capacity(32), Vec::with_capacity(32), Vec::with_capacity(32));
     let mut builder = Builder { ctx, values, keys, known: [None; _], owned };
     (&mut builder).deserialize(&mut reader).and_then(|()| reader.end()).ok()?;
     builder.values.pop()

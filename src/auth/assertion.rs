@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::{Authorization, Claims, IssuerSpec, Issuers, KeyCache, login::TOKEN_CLAIMS};
+use super::{Authorization, Claims, IssuerSpec, Issuers, KeyCache};
 use crate::is_default;
 
 /// With the issuers' leeway.
@@ -43,7 +43,7 @@ impl AssertionSpec {
         ensure!(claims.get("nonce").is_some_and(|it| *it == request.nonce), "it is for another sign-in");
         let left = claims.get("exp").and_then(Value::as_f64).unwrap_or_default() - keys.clock.now().as_second() as f64;
         ensure!(left <= LONGEST_LIFE_SECONDS, "it must expire within 10 minutes");
-        claims.retain(|name, _| !TOKEN_CLAIMS.contains(&name.as_str()));
+        claims.retain(|name, _| !crate::principal::TOKEN_CLAIMS.contains(&name.as_str()));
         Ok(claims)
     }
 }

@@ -44,7 +44,6 @@ pub struct OAuthClient {
 pub struct Tokens {
     pub access: String,
     pub refresh: Option<String>,
-    pub issued_at: Timestamp,
     /// A little before the access token dies, if the server said when that is.
     pub renew_at: Option<Timestamp>,
     #[serde(skip)]
@@ -173,7 +172,6 @@ impl OAuthClient {
         Ok(Tokens {
             access,
             refresh: text("refresh_token"),
-            issued_at: now,
             renew_at: life.map(|life| now + (life - (life / 10).min(Duration::from_secs(60)))),
             id_token: text("id_token"),
             ..Tokens::default()

@@ -106,3 +106,8 @@ pub fn check_redirect_uri(uri: &str) -> Result<Url> {
         )
     })
 }
+
+pub(super) fn check_issuer_name(name: &str) -> Result<()> {
+    ensure!(![SERVICE_ISSUER, CONSOLE_ISSUER].contains(&name), "that name is kept for service agents and the console");
+    Ok(())
+}

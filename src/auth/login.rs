@@ -16,10 +16,6 @@ use crate::{
     text::hash_of,
 };
 
-/// They describe the token, not the user.
-pub(super) const TOKEN_CLAIMS: [&str; 10] =
-    ["aud", "azp", "exp", "iat", "nbf", "jti", "nonce", "at_hash", "c_hash", "sid"];
-
 /// The OpenID provider at which users sign in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -85,10 +81,7 @@ impl Login {
         let discovery_url = spec.discovery_url()?;
         check_trusted_transport(&discovery_url)?;
         ensure!(spec.client_id.is_empty() == spec.assertion.is_some(), "give one of `client_id` and `assertion`");
-        ensure!(
-            ![super::SERVICE_ISSUER, super::CONSOLE_ISSUER].contains(&&*spec.issuer),
-            "that name is kept for service agents and the console"
-        );
+        super::clients::check_issuer_name(&spec.issuer)?;
         spec.assertion.iter().try_for_each(|it| it.verifier(&spec.issuer, "errand").map(drop)).at("assertion")?;
         Authorization::check_parameters(&spec.parameters).at("parameters")?;
         let secret = spec.client_secret.as_ref().map(|it| it.reveal(secrets).map(str::to_owned)).transpose()?;
@@ -117,7 +110,10 @@ impl Login {
     /// Gives `None` for a person of another company.
     pub fn user(&self, claims: &Claims) -> Option<Principal> {
         let belongs = self.spec.tenant_claim.as_ref().is_none_or(|it| it.holds(claims));
-        let user = Principal::from_claims(claims.clone(), self.spec.groups_claim.as_deref().unwrap_or("groups"))?;
+        let user = Principal::from_claims(
+            claims.clone(),
+            self.spec.groups_claim.as_deref().unwrap_or(crate::principal::GROUPS_CLAIM),
+        )?;
         let is_admin = user.groups.iter().any(|it| self.spec.admin_groups.contains(it));
         belongs.then(|| Principal {
             is_admin,

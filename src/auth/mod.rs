@@ -112,7 +112,7 @@ impl Issuers {
         if claims.get("nbf").is_some_and(|start| !start.as_f64().is_some_and(|start| now >= start - LEEWAY_SECONDS)) {
             return Err(Rejection::Early);
         }
-        Principal::from_claims(claims, issuer.spec.groups_claim.as_deref().unwrap_or("groups"))
+        Principal::from_claims(claims, issuer.spec.groups_claim.as_deref().unwrap_or(crate::principal::GROUPS_CLAIM))
             .ok_or(Rejection::NoSubject)
     }
 }
@@ -120,10 +120,7 @@ impl Issuers {
 impl Issuer {
     fn new(spec: &IssuerSpec) -> Result<Self> {
         ensure!(!spec.issuer.is_empty() && !spec.audience.is_empty(), "`issuer` and `audience` cannot be empty");
-        ensure!(
-            ![SERVICE_ISSUER, CONSOLE_ISSUER].contains(&&*spec.issuer),
-            "that name is kept for service agents and the console"
-        );
+        clients::check_issuer_name(&spec.issuer)?;
         ensure!(spec.jwks_file.is_none(), "a file cannot be read here: give `jwks` or `jwks_url`");
         ensure!(
             !spec.algorithms.iter().any(|it| is_symmetric(*it)),

@@ -12,7 +12,7 @@ use openidconnect::{
 };
 use url::Url;
 
-use super::{Authorization, Claims, Login, OAuthClient, Tokens, check_trusted_transport, login::TOKEN_CLAIMS};
+use super::{Authorization, Claims, Login, OAuthClient, Tokens, check_trusted_transport};
 use crate::{
     egress::{self, Egress},
     principal,
@@ -129,7 +129,7 @@ impl Provider {
         {
             claims.insert(name.name.clone(), value.clone());
         }
-        claims.retain(|name, _| !TOKEN_CLAIMS.contains(&name.as_str()));
+        claims.retain(|name, _| !crate::principal::TOKEN_CLAIMS.contains(&name.as_str()));
         Ok(claims)
     }
 

@@ -19,6 +19,9 @@ const BUSY_AFTER: Duration = Duration::from_millis(5);
 const SURELY_OWN: Duration = Duration::from_micros(500);
 /// A slice this long ignored its ticks, as filling a huge array does. The tenant's next runs may too.
 const OVERLONG: Duration = Duration::from_millis(20);
+/// About a tenth of a core that is wanted for other work, so that a busy run is never starved outright.
+#[cfg(target_os = "linux")]
+const NICENESS: i32 = 10;
 const SLOW_FOR_MS: u64 = 1000;
 
 pub(super) struct Lane(Option<Runtime>);
@@ -35,7 +38,7 @@ impl Lane {
         builder.worker_threads(cores()).thread_name("errand-slow").global_queue_interval(1);
         // Elsewhere, a priority is the whole process's.
         #[cfg(target_os = "linux")]
-        builder.on_thread_start(|| _ = rustix::process::setpriority_process(None, 19));
+        builder.on_thread_start(|| _ = rustix::process::setpriority_process(None, NICENESS));
         builder.build().map(|runtime| Self(Some(runtime)))
     }
 }

@@ -30,6 +30,11 @@ pub fn identifier(text: &str) -> String {
     name
 }
 
+pub fn check_identifier(name: &str) -> anyhow::Result<()> {
+    anyhow::ensure!(identifier(name) == name, "the name `{name}` is not an identifier: try `{}`", identifier(name));
+    Ok(())
+}
+
 /// One source's place in the index.
 #[derive(Clone)]
 pub struct Shelf {

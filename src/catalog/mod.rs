@@ -12,7 +12,7 @@ mod validate;
 
 use serde::{Deserialize, Serialize};
 
-pub use index::{Entry, FunctionId, HELPERS, Index, Shelf, identifier};
+pub use index::{Entry, FunctionId, HELPERS, Index, Shelf, check_identifier, identifier};
 pub use json_schema::{Converter, follow};
 pub use schema::{Access, Extra, Kind, NamedType, Notes, Object, Property, Schema, TypeId, Types};
 pub use validate::Unknowns;

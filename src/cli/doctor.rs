@@ -1,4 +1,4 @@
-//! `errand doctor`: tries what `errand serve` would need, changes nothing, and says how to put each failure right.
+//! `errand doctor`: tries what `errand serve` would need, migrates nothing, and says how to put each failure right.
 
 use std::{
     io::{self, Write},
@@ -16,10 +16,9 @@ use super::progress;
 use crate::{
     auth::{Issuers, KeyCache, Login, Providers, Signer},
     clock::Clock,
-    egress::{Egress, Reach, system_resolver},
     limits::Limits,
     local::{Purpose, Setup},
-    server::Settings,
+    server::{MASTER_KEY_FILE, Settings},
     source::{Environment, Source},
     store::{MasterKey, Store, local},
     tenant::{Definition, IS_ERRAND, LeftOut, Plan, Revision, Surroundings, TenantFile, TenantId},
@@ -81,9 +80,7 @@ impl Doctor {
             Some(store) => Signer::with_keys(settings.origin(), store.signing_keys().await?, clock.clone()),
             None => Signer::new(settings.origin(), &Signer::generate_key()?, clock.clone())?,
         };
-        let reach = Reach { networks: settings.allow_private.clone(), hosts: Vec::new() };
-        let environment =
-            &Environment { egress: Egress::new(reach, system_resolver())?, clock, signer: Some(signer.into()) };
+        let environment = &Environment { egress: settings.egress()?, clock, signer: Some(signer.into()) };
         for path in &self.files {
             let fix = "correct the file";
             findings.extend(
@@ -134,7 +131,7 @@ impl Doctor {
         };
         note("database", Ok(detail), fix).filter(|()| is_current)?;
         let opened = async {
-            let own = || std::fs::read_to_string(folder.join("master.key")).context("there is none");
+            let own = || std::fs::read_to_string(folder.join(MASTER_KEY_FILE)).context("there is none");
             let key = self.settings.master_key.as_ref().map_or_else(own, |it| Ok(it.expose_secret().into()))?;
             let store = Store::open(options, MasterKey::parse(&key)?).await?;
             store.signing_keys().await.map(|_| store)

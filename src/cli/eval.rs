@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use uuid::Uuid;
 
-use super::remote::Remote;
+use super::{remote::Remote, say};
 use crate::{
     evals::{self, Bench, Comparison, Report, Settings, Suite},
     tenant::TenantId,
@@ -92,7 +92,9 @@ fn print(value: &(impl serde::Serialize + std::fmt::Display), as_json: bool) -> 
 
 impl Eval {
     pub async fn execute(self) -> Result<ExitCode> {
-        let suite = Suite::open(&self.suite, &self.case).await?;
+        // A new case's id must differ from all the others.
+        let only = if matches!(self.command, Command::Save { .. }) { &[][..] } else { &self.case[..] };
+        let suite = Suite::open(&self.suite, only).await?;
         match self.command {
             Command::Check if evals::check(&suite, &mut io::stdout()).await? => {}
             Command::Check => return Ok(ExitCode::FAILURE),
@@ -102,18 +104,18 @@ impl Eval {
                 let report = bench.run().await;
                 report.write(&settings.out)?;
                 print(&report, json)?;
-                eprintln!(
+                say(format_args!(
                     "This command spent ${:.2}. The whole report is {}",
                     bench.spent(),
                     settings.out.join("report.html").display()
-                );
+                ));
                 report.check_complete()?;
                 baseline.iter().try_for_each(|it| report.check_against(it, tolerance))?;
             }
             Command::Optimize { rounds, settings } => {
                 let (diff, end) = evals::optimize(&Bench::new(&suite, &settings).await?, rounds).await?;
                 print(&diff, false)?;
-                diff.is_empty().then(|| eprintln!("No edit was kept."));
+                diff.is_empty().then(|| say("No edit was kept."));
                 end?;
             }
             Command::Tokens { live, json, settings } => {
@@ -122,7 +124,10 @@ impl Eval {
             }
             Command::Save { tenant, run, id, prompt, remote } => {
                 let path = evals::save(&suite, (run, remote.run(&tenant, run).await?), id, prompt).await?;
-                eprintln!("Saved {}. It holds the run's real data, so read it before you commit it.", path.display());
+                say(format_args!(
+                    "Saved {}. It holds the run's real data, so read it before you commit it.",
+                    path.display()
+                ));
             }
         }
         Ok(ExitCode::SUCCESS)

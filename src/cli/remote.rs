@@ -14,7 +14,7 @@ use crate::{
     audit::RunDetail,
     auth::is_loopback,
     document::{At, LARGEST_DOCUMENT, Misplaced},
-    egress::{self, Allowance, Egress, Reach, system_resolver},
+    egress::{self, Egress, Reach, system_resolver},
     ops::Report,
     server::{ADMIN_KEY_FILE, usual_data_folder},
     source::{load::as_url, openapi::bundle},
@@ -87,7 +87,7 @@ impl Remote {
         let request = request.body(body.map(Value::to_string).unwrap_or_default().into())?;
         let (head, body) =
             self.egress()?.send(&request).await.with_context(|| format!("no answer from {}", self.url))?.into_parts();
-        let body = egress::read(body, LARGEST_DOCUMENT, &mut Allowance::new(LARGEST_DOCUMENT).hold()).await?;
+        let body = egress::read_up_to(body, LARGEST_DOCUMENT).await?;
         if head.status.is_success() {
             return Ok(serde_json::from_slice(&body)?);
         }

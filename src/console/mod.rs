@@ -34,7 +34,7 @@ use http::header;
 
 pub use session::link;
 
-use crate::{accounts::Accounts, audit::Audit, document::LARGEST_DOCUMENT, ledger::Desk, ops::Ops, pages::browser};
+use crate::{accounts::Accounts, document::LARGEST_DOCUMENT, ledger::Desk, ops::Ops, pages::browser};
 
 const LARGEST_FORM: usize = 2 << 20;
 
@@ -43,7 +43,6 @@ pub struct Console {
     pub ops: Arc<Ops>,
     pub accounts: Arc<Accounts>,
     pub desk: Arc<Desk>,
-    pub audit: Audit,
 }
 
 /// By what follows `/t/{tenant}/console`.

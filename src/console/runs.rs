@@ -12,7 +12,7 @@ use crate::{
     oauth::Fields,
     pages::layout::{Shown, time},
     run::Kind,
-    store::{AuditFilter, AuditKind},
+    store::AuditFilter,
 };
 
 pub async fn show(at: At, OriginalUri(uri): OriginalUri) -> Shown {
@@ -21,7 +21,7 @@ pub async fn show(at: At, OriginalUri(uri): OriginalUri) -> Shown {
     let given = super::frame::with(&query, "kind", "run");
     let filter =
         format!("/{given}").parse().map_err(anyhow::Error::new).and_then(|uri| Ok(Query::try_from_uri(&uri)?.0));
-    let filter = AuditFilter { kind: Some(AuditKind::Run), ..filter? };
+    let filter: AuditFilter = filter?;
     let mut runs =
         at.tenant.audit(&filter, query.get("cursor").and_then(|it| it.parse().ok()), PAGE as i64 + 1, false).await?;
     let next = older(&mut runs, &query, |it| it.id.to_string());

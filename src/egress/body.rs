@@ -87,3 +87,8 @@ pub async fn read(
     }
     Ok(if joined.is_empty() { first } else { joined.freeze() })
 }
+
+/// The same, for a body that shares no allowance.
+pub async fn read_up_to(body: super::Body, most_bytes: usize) -> Result<Bytes, Error> {
+    read(body, most_bytes, &mut Allowance::new(most_bytes).hold()).await
+}

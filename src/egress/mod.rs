@@ -25,7 +25,7 @@ use url::Url;
 
 use crate::document;
 pub use address::Reach;
-pub use body::{Allowance, Held, read};
+pub use body::{Allowance, Held, read, read_up_to};
 use connector::{Connector, Forbidden};
 pub use connector::{Resolver, system_resolver};
 
@@ -128,7 +128,7 @@ impl Egress {
     pub async fn exchange(&self, request: Request<Bytes>, most_bytes: usize) -> anyhow::Result<Response<Bytes>> {
         let exchange = async {
             let (head, body) = self.send_once(&request).await?.into_parts();
-            Ok(Response::from_parts(head, read(body, most_bytes, &mut Allowance::new(most_bytes).hold()).await?))
+            Ok(Response::from_parts(head, read_up_to(body, most_bytes).await?))
         };
         let exchanged = tokio::time::timeout(EXCHANGE_TIMEOUT, exchange).await;
         exchanged.unwrap_or_else(|_| Err(anyhow::anyhow!("no answer in {EXCHANGE_TIMEOUT:?}")))
@@ -155,7 +155,7 @@ impl Egress {
             *request.headers_mut() = headers;
             let response = self.send(&request).await?;
             ensure!(response.status().is_success(), "HTTP {}", response.status());
-            Ok(read(response.into_body(), most_bytes, &mut Allowance::new(most_bytes).hold()).await?)
+            Ok(read_up_to(response.into_body(), most_bytes).await?)
         };
         let downloaded = tokio::time::timeout(DOWNLOAD_TIMEOUT, download).await;
         let downloaded = downloaded.unwrap_or_else(|_| Err(anyhow::anyhow!("no answer in {DOWNLOAD_TIMEOUT:?}")));

@@ -202,7 +202,7 @@ pub async fn optimize(bench: &Bench<'_>, rounds: u16) -> Result<(String, Result<
     let rounds = async {
         for round in 1..=rounds {
             let Some(said) = search.round(&model).await? else { break };
-            eprintln!("Round {round}: {said}");
+            crate::cli::say(format_args!("Round {round}: {said}"));
         }
         Ok(())
     };

@@ -106,7 +106,7 @@ impl Suite {
             let tenant =
                 Standalone::import(tenant, tenant_file.folder(), Opening { is_open_to_all, ..Opening::default() })
                     .await?;
-            tenant.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+            tenant.warnings.iter().for_each(crate::cli::warn);
             anyhow::Ok((tenant.compile(tenant.spec().clone())?, tenant))
         };
         let (revision, tenant) = compile.await.map_err(|error| tenant_file.locate(error))?;

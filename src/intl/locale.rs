@@ -13,7 +13,7 @@ const LONGEST_TAG: usize = 100;
 ///
 /// V8 knows more languages than ICU4X, so falling back to en-US for a list of unknown ones could differ silently.
 pub fn choose(requested: &[String]) -> Result<Locale, String> {
-    let locales = canonical(requested)?;
+    let locales = canonical(&requested.iter().filter(|tag| *tag != "default").cloned().collect::<Vec<_>>())?;
     match locales.iter().find(|locale| !locale.id.language.is_unknown()) {
         None => Ok(locale!("en-US")),
         Some(first) => {

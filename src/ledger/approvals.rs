@@ -194,8 +194,7 @@ pub(super) async fn decisions(store: &TenantStore, id: Uuid) -> Result<BTreeMap<
 /// Makes an outcome say that its run waits for this batch.
 pub(super) fn present(realm: &Realm, about: &Approval, items: &[Item], outcome: &mut Outcome) -> Pending {
     let signs_in = realm.tenant.login.as_ref().map(|login| login.spec.issuer == about.user.issuer);
-    let is_users = signs_in == Some(true)
-        && items.iter().flat_map(|it| &it.proposal.needs).all(|need| need.contains(&Approver::User));
+    let is_users = signs_in == Some(true) && items.iter().all(|it| it.proposal.is_users());
     let roles = about.approvers.iter().filter_map(|it| it.role()).collect::<Vec<_>>().join(" or ");
     let who = match signs_in {
         _ if about.is_decided => None,

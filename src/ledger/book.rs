@@ -215,10 +215,9 @@ impl Book {
                 claim: &claim,
                 is_repeat,
             };
-            let is_live = |run: &WriteRun| matches!(run.state, RunState::Running | RunState::Paused);
             // A deliberate repeat can be re-sent too.
             let blocks = |run: &WriteRun| {
-                (is_live(run) || run.claimed_until > now.as_second()) && (!is_repeat || run.is_unheard)
+                (run.is_live() || run.claimed_until > now.as_second()) && (!is_repeat || run.is_unheard)
             };
             let twin = match realm.store().claim(&new, lines, (now, now + CLAIMED_FOR + LEASE), blocks).await? {
                 Ok((counter, inherited)) => {
@@ -234,7 +233,7 @@ impl Book {
                 (state.twin, state.repeat) = (Some(twin.id), false);
                 state.is_closed
             };
-            if is_closed || !(twin.is_leased && is_live(&twin)) {
+            if is_closed || !(twin.is_leased && twin.is_live()) {
                 return Ok(None);
             }
             tokio::time::sleep(LOOK_EVERY).await;

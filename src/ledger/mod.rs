@@ -184,7 +184,7 @@ impl Desk {
             let Some(run) = self.own_run(authority, handle).await? else {
                 return refuse("you have no paused run with that handle. It may have expired");
             };
-            let is_elsewhere = run.is_leased && matches!(run.state, RunState::Running | RunState::Paused);
+            let is_elsewhere = run.is_leased && run.is_live();
             match run.approval.filter(|_| run.state == RunState::Paused) {
                 _ if is_elsewhere && Instant::now() < patience => tokio::time::sleep(LOOK_EVERY).await,
                 Some(approval) if !is_elsewhere && realm.store().is_decided(approval).await? => {

@@ -19,7 +19,6 @@ use super::{
     introduction, listed, runs_code, with_progress,
 };
 use crate::{
-    policy::Approver,
     principal::Principal,
     run::{Decision, Job, Ledger, Manner, Outcome, Pause, Resumption, Runner, Unrecorded},
     tenant::View,
@@ -40,7 +39,7 @@ pub struct LocalTools {
 
 /// One answer covers the batch.
 fn question(pause: &Pause) -> Value {
-    let writes = pause.proposals.iter().filter(|it| is_users(&it.needs)).map(|it| {
+    let writes = pause.proposals.iter().filter(|it| it.is_users()).map(|it| {
         let mut arguments = it.arguments.clone();
         arguments.retain(|name, _| !it.unseen.contains(name));
         format!("\n{}({})", it.function, json!(arguments))
@@ -53,16 +52,12 @@ fn question(pause: &Pause) -> Value {
     json!({ "method": "elicitation/create", "params": { "mode": "form", "message": message, "requestedSchema": form } })
 }
 
-fn is_users(needs: &[crate::run::Need]) -> bool {
-    needs.iter().all(|need| need.contains(&Approver::User))
-}
-
 /// `said` is the host's answer to the question.
 fn decided(outcome: Outcome, said: &Value) -> Option<Box<Resumption>> {
     let (Pause { journal, proposals }, is_approved) =
         (*outcome.pause?, said["action"] == "accept" && said["content"]["approve"] == true);
     let decisions = proposals.into_iter().map(|it| {
-        let rejection = match is_users(&it.needs) {
+        let rejection = match it.is_users() {
             true => (!is_approved).then_some("the user did not approve this write"),
             false => Some("this write needs the approval of a role, which only a server can ask for"),
         };
@@ -95,7 +90,7 @@ impl LocalTools {
             let outcome = with_progress(context, self.runner.run(job, context.ct.cancelled(), drop)).await;
             let Some(pause) = &outcome.pause else { return Ok(answer(&outcome)) };
             let mut said = Value::Null;
-            if pause.proposals.iter().any(|it| is_users(&it.needs)) {
+            if pause.proposals.iter().any(|it| it.is_users()) {
                 let question = question(pause);
                 // From this revision on, a server asks by ending the call.
                 if context.protocol_version().is_some_and(|it| it >= ProtocolVersion::V_2026_07_28) {

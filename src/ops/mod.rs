@@ -1,6 +1,6 @@
 //! What an admin can do, written once for every front end.
 //!
-//! Authentication hands out the handle: a [`TenantOps`] reaches one tenant's rows, and there is no other way to them.
+//! Authentication hands out the handle: a [`TenantOps`] reaches one tenant's rows, and an admin's request has no other way to them.
 
 mod apply;
 mod approvals;
@@ -148,8 +148,12 @@ impl Ops {
             // Where the setting cannot be read, nothing is deleted.
             let Ok(Some(mut spec)) = store.spec().await else { continue };
             if let Some(template) = spec.extends.as_ref().filter(|_| spec.audit.retention_days.is_none()) {
-                let Ok(Some(shared)) = self.store.tenant(&template.as_template()).spec().await else { continue };
-                spec = shared;
+                // The revision that the tenant has, not one that is staged for others.
+                let Ok(Some(pin)) = store.pin(template.as_template()).await else { continue };
+                let Ok(Some(shared)) = self.store.tenant(&pin.template).revision(Some(pin.revision)).await else {
+                    continue;
+                };
+                spec = shared.definition.spec;
             }
             store.forget_audit_before(now - spec.audit.retention()).await?;
             store.forget_tallies_before(now - spec.audit.retention()).await?;
@@ -222,7 +226,7 @@ impl TenantOps {
         Ok((number, self.store.spec().await?.ok_or(Error::NotFound(self.kind()))?))
     }
 
-    /// As this replica serves it, or would if it were not suspended.
+    /// As this replica serves it. If it cannot, compiling it again gives the reason.
     pub async fn live(&self) -> Result<Arc<Tenant>> {
         if let Ok(realm) = self.ops.accounts.realm(&self.store.id).await {
             return Ok(realm.tenant);

@@ -72,8 +72,9 @@ pub fn card(item: &Item, may: (bool, bool)) -> Markup {
             } @else if !item.is_open() {
                 p.verdict { "Approved by " (item.approved_by.join(" and ")) }
             } @else {
-                @if !may.0 {
-                    p.verdict { "Waits for someone else with the role " (it.needs.iter().flatten().filter_map(|by| by.role()).collect::<Vec<_>>().join(" or ")) ". Send them this page's link." }
+                @let roles: Vec<_> = it.needs.iter().flatten().filter_map(|by| by.role()).collect();
+                @if !may.0 && may.1 && !roles.is_empty() {
+                    p.verdict { "Waits for someone else with the role " (roles.join(" or ")) ". Send them this page's link." }
                 }
                 div.verdicts {
                     @if may.0 { label.choice { input type="radio" name=(name) value="approve" required; "Approve" } }

@@ -135,7 +135,18 @@ pub fn read_of<'a>(user: &Principal, conditions: impl Iterator<Item = &'a String
             |at: usize| is_edge(text[..at].chars().next_back()) && is_edge(text[at + word.len()..].chars().next());
         text.match_indices(word).any(|(at, _)| is_whole(at))
     };
-    let claims: BTreeMap<_, _> = user.claims.iter().filter(|(name, _)| names("claims") && names(name)).collect();
+    // Such as `claims[row.kind]`, which may be any of them.
+    let by_key = text.split("claims[").skip(1).any(|rest| !rest.trim_start().starts_with(['\'', '"']));
+    let reads_any = by_key
+        || ["exists", "exists_one", "all", "filter", "map"].iter().any(|it| text.contains(&format!("claims.{it}(")));
+    let is_read = |name: &str| {
+        if reads_any {
+            !crate::principal::TOKEN_CLAIMS.contains(&name) || names(name)
+        } else {
+            names("claims") && names(name)
+        }
+    };
+    let claims: BTreeMap<_, _> = user.claims.iter().filter(|(name, _)| is_read(name)).collect();
     let (groups, scopes) = (names("groups").then_some(&user.groups), names("scopes").then_some(&user.scopes));
     json!([claims, groups, scopes, names("client").then_some(&user.client)])
 }
@@ -261,5 +272,18 @@ mod tests {
         ] {
             assert!(Condition::compile(&source, &[]).unwrap().is(true, &scope, Variables::default()), "{source}");
         }
+    }
+
+    #[test]
+    fn a_computed_key_may_read_any_claim_of_the_user() {
+        let read = |condition: &str, claims: Value| {
+            let user = Principal { claims: serde_json::from_value(claims).unwrap(), ..Principal::default() };
+            read_of(&user, [condition.to_owned()].iter())
+        };
+        let (before, after) = (json!({ "teams": [1], "exp": 1 }), json!({ "teams": [2], "exp": 2 }));
+        assert_eq!(read("user.claims['site'] == 1", before.clone()), read("user.claims['site'] == 1", after.clone()));
+        let computed = "row.id in user.claims[row.kind]";
+        assert_ne!(read(computed, before.clone()), read(computed, after));
+        assert_eq!(read(computed, before), read(computed, json!({ "teams": [1], "exp": 2 })));
     }
 }

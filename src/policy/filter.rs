@@ -174,3 +174,12 @@ pub fn at_member<'p>(sights: &[Sight<'p>], key: &str) -> Vec<Sight<'p>> {
 pub fn any_role(sights: &[Sight], test: fn(&Cursor) -> bool) -> bool {
     sights.iter().any(|sight| sight.iter().all(|(_, cursor)| test(cursor)))
 }
+
+/// A role's sight inside a row that has passed its rules.
+pub fn passed(sight: Sight<'_>) -> Sight<'_> {
+    sight
+        .into_iter()
+        .map(|(filter, cursor)| (filter, cursor.passed()))
+        .filter(|(filter, cursor)| !filter.is_spent(cursor))
+        .collect()
+}

@@ -136,11 +136,7 @@ impl Masker<'_> {
             sight.iter().all(|(filter, cursor)| cursor.pending.iter().all(|&rule| self.passes(filter, rule, row)))
         });
         self.removed.rows += u32::from(sights.is_empty());
-        let inside = sights.into_iter().map(|sight| {
-            let passed = sight.into_iter().map(|(filter, cursor)| (filter, cursor.passed()));
-            passed.filter(|(filter, cursor)| !filter.is_spent(cursor)).collect()
-        });
-        let inside: Vec<Sight> = inside.collect();
+        let inside: Vec<Sight> = sights.into_iter().map(super::filter::passed).collect();
         !inside.is_empty() && self.cut(row, inside, depth)
     }
 }

@@ -51,14 +51,7 @@ impl<'p> Cut<'p> {
 
     /// Which rows pass is not known here, so each is taken to.
     fn with(&self, sights: Vec<Sight<'p>>) -> Self {
-        let passed = |sight: Sight<'p>| {
-            sight
-                .into_iter()
-                .map(|(filter, cursor)| (filter, cursor.passed()))
-                .filter(|(it, at)| !it.is_spent(at))
-                .collect()
-        };
-        let sights: Vec<Sight> = sights.into_iter().map(passed).collect();
+        let sights: Vec<Sight> = sights.into_iter().map(super::filter::passed).collect();
         Self { sights: if sights.iter().any(Vec::is_empty) { vec![Vec::new()] } else { sights }, ..self.clone() }
     }
 }

@@ -153,7 +153,9 @@ impl Tenant {
             let spec = operator.spec();
             let names =
                 spec.login.iter().map(|it| &it.groups_claim).chain(spec.issuers.iter().map(|it| &it.groups_claim));
-            names.for_each(|name| principal::remove_claim(&mut member.claims, name.as_deref().unwrap_or("groups")));
+            names.for_each(|name| {
+                principal::remove_claim(&mut member.claims, name.as_deref().unwrap_or(crate::principal::GROUPS_CLAIM))
+            });
         }
         Some(member)
     }

@@ -18,11 +18,12 @@ pub type Refused = (String, CallError);
 
 const UNKNOWN: &str = "no such function";
 pub(super) const SWITCHED_OFF: &str = "switched off by the operator";
+pub(super) const LIMIT: &str = "limit";
 const INVALID: &str = "invalid arguments";
 
 /// Whether a call's deciding rule is one that another policy could have decided otherwise.
 pub fn is_policy_rule(rule: &str) -> bool {
-    !["", "limit", UNKNOWN, INVALID, SWITCHED_OFF].contains(&rule) && !rule.starts_with(PERMISSIONS_LABEL)
+    !["", LIMIT, UNKNOWN, INVALID, SWITCHED_OFF].contains(&rule) && !rule.starts_with(PERMISSIONS_LABEL)
 }
 
 /// A call that every layer of policy lets through.
@@ -145,7 +146,7 @@ pub fn mask(view: &View, permit: &Permit, answer: Result<Reply, CallError>) -> (
     // Before any parsing, which would round what is beyond 64 bits.
     let answer = answer.map(|reply| Reply { content: reply.content.with_exact_integers(), ..reply });
     let reply = match answer {
-        answer if permit.masks().next().is_none() => return (answer, Removed::default()),
+        answer if !permit.is_masked() => return (answer, Removed::default()),
         Ok(reply) => reply,
         Err(mut error) => {
             let body =

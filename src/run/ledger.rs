@@ -60,6 +60,13 @@ pub struct Proposal {
     pub mark: String,
 }
 
+impl Proposal {
+    /// Whether its user can approve it alone.
+    pub fn is_users(&self) -> bool {
+        self.needs.iter().all(|need| need.contains(&Approver::User))
+    }
+}
+
 pub struct Decision {
     /// That of the proposal that was decided.
     pub mark: String,

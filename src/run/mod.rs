@@ -11,6 +11,7 @@ mod marks;
 mod outcome;
 mod quota;
 mod receipt;
+mod record;
 mod replay;
 mod services;
 mod timeline;
@@ -31,9 +32,10 @@ use gate::{Gate, Parties};
 pub use journal::Journal;
 pub use ledger::{Decision, Halt, Ledger, Need, Pause, Proposal, Resumption, Unrecorded};
 pub use marks::rights_to;
-pub use outcome::{CallRecord, Kind, LONGEST_KEPT, Outcome, counted};
+pub use outcome::{Kind, Outcome, counted};
 pub use quota::{Quotas, Totals, Use};
 pub use receipt::Line;
+pub use record::{CallRecord, LONGEST_KEPT};
 use services::{Notes, Services};
 
 use crate::{

@@ -82,6 +82,8 @@ impl Services {
         if gate::is_helper(name) {
             return Ok(());
         }
+        // As the guest sends it.
+        let arguments = if arguments.is_null() { serde_json::json!({}) } else { arguments };
         enforce::foresee(&self.view, name, arguments.clone()).map_err(|(rule, error)| {
             let record =
                 CallRecord::new(&self.view, name.to_owned(), arguments.to_string().as_bytes(), Default::default());

@@ -16,7 +16,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-pub use settings::{ADMIN_KEY_FILE, Settings, usual_data_folder};
+pub use settings::{ADMIN_KEY_FILE, MASTER_KEY_FILE, Settings, usual_data_folder};
 
 use crate::{
     accounts::Accounts,
@@ -90,8 +90,7 @@ impl Server {
         let sandbox = tokio::task::spawn_blocking(move || Sandbox::new(&sandbox_settings));
         let (store, postgres) = open_store(&settings).await?;
         let signer = Arc::new(Signer::with_keys(origin.clone(), store.signing_keys().await?, clock.clone()));
-        let egress =
-            Egress::new(Reach { networks: settings.allow_private.clone(), hosts: Vec::new() }, system_resolver())?;
+        let egress = settings.egress()?;
         let environment = Environment { egress: egress.clone(), clock: clock.clone(), signer: Some(signer.clone()) };
         let registry = Arc::new(Registry::new(store.clone(), environment.clone(), ceilings));
         let audit = Audit::start(store.clone());
@@ -132,12 +131,7 @@ impl Server {
             admin::router(app.ops.clone())?,
             oauth::router(app.accounts.clone()),
             pages::router(app.accounts.clone()),
-            console::router(Console {
-                ops: app.ops.clone(),
-                accounts: app.accounts.clone(),
-                desk: app.desk.clone(),
-                audit: app.audit.clone(),
-            }),
+            console::router(Console { ops: app.ops.clone(), accounts: app.accounts.clone(), desk: app.desk.clone() }),
             more_routes,
         ];
         let (endpoint, sweep_users) = routes::routes(&app, &settings)?;
@@ -212,7 +206,7 @@ async fn every<F: Future<Output = ()>>(period: Duration, work: impl Fn() -> F) {
 async fn open_store(settings: &Settings) -> Result<(Store, Option<LocalPostgres>)> {
     let key = match &settings.master_key {
         Some(key) => MasterKey::parse(key.expose_secret())?,
-        None => MasterKey::in_file(&settings.data_folder()?.join("master.key"))?,
+        None => MasterKey::in_file(&settings.data_folder()?.join(MASTER_KEY_FILE))?,
     };
     match settings.outside_database()? {
         Some(options) => Ok((Store::open(options, key).await?, None)),

@@ -15,11 +15,13 @@ use url::Url;
 
 use crate::{
     auth::is_loopback,
+    egress::{Egress, Reach, system_resolver},
     limits::{self, Limits},
     ops, store,
     telemetry::logs,
 };
 
+pub const MASTER_KEY_FILE: &str = "master.key";
 pub const ADMIN_KEY_FILE: &str = "admin.key";
 
 #[derive(Clone, clap::Args)]
@@ -30,7 +32,7 @@ pub struct Settings {
     /// The URL at which clients reach this server [default: the listening address]
     #[arg(long, env = "ERRAND_PUBLIC_URL", value_name = "URL")]
     pub public_url: Option<Url>,
-    /// Where the private Postgres and the generated master key are kept [default: errand in your data folder]
+    /// Where the private Postgres and the generated master key are kept [default: errand/server in your data folder]
     #[arg(long, env = "ERRAND_DATA_DIR", value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
     /// An outside Postgres, 14 or later
@@ -84,7 +86,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The defaults, whatever the environment says.
+    /// The defaults, whatever the environment says, with room for fewer runs.
     pub fn loopback(listen: SocketAddr, data_dir: PathBuf) -> Self {
         Self {
             listen,
@@ -116,6 +118,10 @@ impl Settings {
 
     pub fn check(&self) -> Result<()> {
         self.master_key.iter().try_for_each(|key| store::MasterKey::parse(key.expose_secret()).map(drop))?;
+        ensure!(
+            self.admin_key.as_ref().is_none_or(|it| it.expose_secret().trim().len() >= 32),
+            "ERRAND_ADMIN_KEY needs 32 characters or more, such as the output of `openssl rand -hex 32`"
+        );
         if let Some(url) = &self.public_url {
             ensure!(
                 url.has_host() && url.path() == "/" && url.query().is_none(),
@@ -179,14 +185,7 @@ impl Settings {
     /// The first API key, which is never stored in the database.
     pub fn first_key(&self) -> Result<Option<String>> {
         match &self.admin_key {
-            Some(key) => {
-                let key = key.expose_secret().trim();
-                ensure!(
-                    key.len() >= 32,
-                    "ERRAND_ADMIN_KEY needs 32 characters or more, such as the output of `openssl rand -hex 32`"
-                );
-                Ok(Some(key.to_owned()))
-            }
+            Some(key) => Ok(Some(key.expose_secret().trim().to_owned())),
             None if self.is_production() => Ok(None),
             None => store::secret_in_file(&self.data_folder()?.join(ADMIN_KEY_FILE), ops::generate_key).map(Some),
         }
@@ -203,6 +202,10 @@ impl Settings {
         ensure!(url.is_none_or(has_scheme), "DATABASE_URL must start with postgres://");
         let options = url.map(str::parse);
         options.transpose().context("DATABASE_URL is not a Postgres URL")
+    }
+
+    pub fn egress(&self) -> Result<Egress> {
+        Egress::new(Reach { networks: self.allow_private.clone(), hosts: Vec::new() }, system_resolver())
     }
 
     pub fn data_path(&self) -> Result<PathBuf> {

@@ -54,7 +54,7 @@ impl Content {
 
     /// Puts quotes around each integer that JavaScript would round.
     pub fn with_exact_integers(self) -> Self {
-        let long = if self.form == Form::Json && has_long_digit_run(&self.bytes) {
+        let long = if self.form != Form::Text && has_long_digit_run(&self.bytes) {
             long_integers(&self.bytes)
         } else {
             Vec::new()
@@ -70,7 +70,7 @@ impl Content {
             copied = range.end;
         }
         quoted.extend_from_slice(&self.bytes[copied..]);
-        Self { bytes: quoted.into(), form: Form::Json }
+        Self { bytes: quoted.into(), ..self }
     }
 }
 

@@ -13,11 +13,11 @@ use super::{
     http::{Operation, Place, Placement},
 };
 use crate::{
-    catalog::{Catalog, Converter, Function, identifier},
+    catalog::{Catalog, Converter, Function, check_identifier},
     describe::check_length,
     document::At,
     pattern,
-    text::did_you_mean,
+    text::{LONGEST_DESCRIPTION, LONGEST_SUMMARY, did_you_mean},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -163,11 +163,11 @@ fn our_parameters(spec: &SourceSpec) -> Vec<(Place, String)> {
 
 fn apply(change: &FunctionSpec, function: &mut Function, route: &mut Route) -> Result<()> {
     if let Some(name) = &change.name {
-        ensure!(identifier(name) == *name, "the name `{name}` is not an identifier: try `{}`", identifier(name));
+        check_identifier(name)?;
         function.name.clone_from(name);
     }
-    check_length(change.summary.as_deref().unwrap_or_default(), 160).at("summary")?;
-    check_length(change.description.as_deref().unwrap_or_default(), 1000).at("description")?;
+    check_length(change.summary.as_deref().unwrap_or_default(), LONGEST_SUMMARY).at("summary")?;
+    check_length(change.description.as_deref().unwrap_or_default(), LONGEST_DESCRIPTION).at("description")?;
     function.p95_ms = change.p95_ms.or(function.p95_ms);
     change.summary.iter().for_each(|text| function.summary.clone_from(text));
     change.description.iter().for_each(|text| function.description.clone_from(text));

@@ -242,7 +242,11 @@ impl Source {
     /// For people: where one function's calls go.
     pub fn address_of(&self, function: usize) -> String {
         match &self.import.routes[function] {
-            Route::Http(it) => format!("{} {}{}", it.method, self.address.trim_end_matches('/'), it.path),
+            Route::Http(it) => {
+                let base = if let Backend::Http(Ok(target)) = &self.backend { Some(target.base_of(it)) } else { None };
+                let base = base.as_ref().map_or("", |base| base[..url::Position::AfterPath].trim_end_matches('/'));
+                format!("{} {base}{}", it.method, it.path)
+            }
             // Some servers have their key in the path.
             Route::Tool(it) => {
                 let origin = load::as_url(&self.address).map(|url| url.origin().ascii_serialization());

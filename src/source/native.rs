@@ -8,7 +8,7 @@ use rmcp::model::Tool;
 use serde_json::Value;
 
 use super::{Attempt, Call, CallError, Code, Content, Fate, Import, Reply, ToolRoute, mcp};
-use crate::{catalog::identifier, egress};
+use crate::{catalog::check_identifier, egress};
 
 pub type Handler = Arc<dyn Fn(Value) -> BoxFuture<'static, Result<Content, CallError>> + Send + Sync>;
 
@@ -18,7 +18,7 @@ pub struct Native(pub Arc<[(Tool, Handler)]>);
 impl Native {
     pub fn import(&self) -> Result<Import> {
         for (number, (Tool { name, input_schema, .. }, _)) in self.0.iter().enumerate() {
-            ensure!(identifier(name) == *name, "the name `{name}` is not an identifier: try `{}`", identifier(name));
+            check_identifier(name)?;
             ensure!(self.0[..number].iter().all(|(it, _)| it.name != *name), "two functions are named `{name}`");
             let takes_object = input_schema.get("type").is_some_and(|it| it == "object");
             ensure!(takes_object, "`{name}` must take a struct with named fields, a map, or `()`");

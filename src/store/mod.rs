@@ -3,6 +3,7 @@
 
 mod approvals;
 mod audit;
+mod clients;
 mod grants;
 mod held;
 mod keys;

@@ -4,18 +4,17 @@
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
-use sqlx::types::Json;
 
 use super::Store;
 use crate::text::hash_of;
 
 impl Store {
-    /// Gives false, and changes nothing, if there is such a ticket already.
-    pub async fn add_ticket(&self, key: &[&str], value: &impl Serialize, expires: Timestamp) -> Result<bool> {
+    /// Changes nothing if there is such a ticket already.
+    pub async fn add_ticket(&self, key: &[&str], value: &impl Serialize, expires: Timestamp) -> Result<()> {
         let hash = hash_of(key);
         let insert = sqlx::query("INSERT INTO tickets VALUES ($1, $2, $3) ON CONFLICT DO NOTHING");
         let insert = insert.bind(&hash).bind(self.key.seal_json(&["ticket", &hash], value)?).bind(expires.as_second());
-        Ok(insert.execute(&self.pool).await?.rows_affected() > 0)
+        Ok(insert.execute(&self.pool).await.map(drop)?)
     }
 
     pub async fn ticket<T: DeserializeOwned>(&self, key: &[&str], now: Timestamp) -> Result<Option<T>> {
@@ -37,27 +36,6 @@ impl Store {
         let sealed: Option<Vec<u8>> =
             sqlx::query_scalar(query).bind(&hash).bind(now.as_second()).fetch_optional(&self.pool).await?;
         sealed.map(|sealed| self.key.open_json(&["ticket", &hash], &sealed)).transpose()
-    }
-
-    pub async fn add_client(&self, id: &str, metadata: &impl Serialize, expires: Timestamp) -> Result<()> {
-        let insert = sqlx::query("INSERT INTO oauth_clients VALUES ($1, $2::json, $3)");
-        insert.bind(id).bind(serde_json::to_string(metadata)?).bind(expires.as_second()).execute(&self.pool).await?;
-        Ok(())
-    }
-
-    pub async fn client<T: DeserializeOwned + Send + Unpin + 'static>(
-        &self,
-        id: &str,
-        now: Timestamp,
-    ) -> Result<Option<T>> {
-        let query = sqlx::query_scalar("SELECT metadata FROM oauth_clients WHERE id = $1 AND expires_at > $2");
-        let found: Option<Json<T>> = query.bind(id).bind(now.as_second()).fetch_optional(&self.pool).await?;
-        Ok(found.map(|json| json.0))
-    }
-
-    pub async fn keep_client(&self, id: &str, until: Timestamp) -> Result<()> {
-        let update = sqlx::query("UPDATE oauth_clients SET expires_at = $2 WHERE id = $1");
-        Ok(update.bind(id).bind(until.as_second()).execute(&self.pool).await.map(drop)?)
     }
 
     pub async fn forget_expired(&self, now: Timestamp) -> Result<()> {

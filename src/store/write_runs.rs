@@ -85,6 +85,12 @@ async fn settle(connection: &mut PgConnection, which: &str, id: &str, now: Times
         .await?)
 }
 
+impl WriteRun {
+    pub fn is_live(&self) -> bool {
+        matches!(self.state, RunState::Running | RunState::Paused)
+    }
+}
+
 impl TenantStore {
     /// Takes the claim, with the run's first lines, unless its holder `blocks` that. Gives the change counter and when
     /// the earlier holder's claim would have ended, or else the holder.
@@ -240,9 +246,7 @@ impl TenantStore {
             .bind(most)
             .fetch_all(&mut *transaction)
             .await?;
-        for run in
-            runs.iter_mut().filter(|it| !it.is_leased && matches!(it.state, RunState::Running | RunState::Paused))
-        {
+        for run in runs.iter_mut().filter(|it| !it.is_leased && it.is_live()) {
             settle(&mut transaction, "id = $1::uuid", &run.id.to_string(), now)
                 .await?
                 .into_iter()

@@ -218,7 +218,8 @@ impl TenantSpec {
         let mut known = logins.chain(self.issuers.iter().map(|it| (&it.issuer, &it.groups_claim)));
         let groups_claim =
             known.find(|(name, _)| Some(name.as_str()) == issuer).and_then(|(_, claim)| claim.as_deref());
-        Principal::from_claims(claims, groups_claim.unwrap_or("groups")).context("the claims need a `sub`")
+        Principal::from_claims(claims, groups_claim.unwrap_or(crate::principal::GROUPS_CLAIM))
+            .context("the claims need a `sub`")
     }
 }
 

@@ -73,3 +73,11 @@ async fn a_long_string_is_the_same_key_however_it_was_built() {
     assert_eq!(user.value(program).await, 50);
     assert_has(user.error("new ArrayBuffer(2 ** 31 - 1)").await, "limit memory_mib");
 }
+
+#[tokio::test]
+async fn the_shortcuts_leave_other_uses_as_they_were() {
+    let (_errand, user) = Errand::acme(json!({})).await;
+    let program = "class Sticky extends RegExp { get sticky() { return true } }
+        return [/a/.flags, /a/ysmigud.flags, new Sticky('a', 'g').flags, (-0).toLocaleString('default'), await codemode.reply(null)]";
+    assert_eq!(user.value(program).await, json!(["", "dgimsuy", "gy", "-0", {}]));
+}

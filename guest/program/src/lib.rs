@@ -21,7 +21,7 @@ use oxc_ast::ast;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
-pub use calls::{CertainCall, UNKNOWN};
+pub use calls::CertainCall;
 use edits::{Edits, Origins};
 use survey::Survey;
 

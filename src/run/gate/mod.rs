@@ -1,6 +1,7 @@
 //! The gate: the only way from a program to a source. It trusts nothing that the guest was told, and asks the
 //! authority again for every call, just before it is sent.
 
+mod helpers;
 mod writes;
 
 use std::{
@@ -14,16 +15,19 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use uuid::Uuid;
 
+use helpers::help;
+pub use helpers::is_helper;
+
 use super::{
-    Authority, CallRecord, Decision, Ledger, Line, Manner, Proposal, enforce, marks::Marker, outcome::LONGEST_KEPT,
+    Authority, CallRecord, Decision, LONGEST_KEPT, Ledger, Line, Manner, Proposal, enforce, marks::Marker,
     quota::Quota, timeline::Sample,
 };
 use crate::{
     capacity::Portion,
-    catalog, document,
+    document,
     egress::{Allowance, Held},
     limits::Limits,
-    source::{Call, CallError, Caller, Code, Content, Fate, Form, Reply},
+    source::{Call, CallError, Caller, Code, Fate, Form, Reply},
     tenant::View,
     text::{clip, one_line},
 };
@@ -224,7 +228,7 @@ impl<'a> Gate<'a> {
             // Past the limit on calls only the first refusal is recorded, or that limit would bound nothing.
             if tally.records.len() as u64 <= most {
                 tally.records.push(CallRecord {
-                    rule: "limit".into(),
+                    rule: enforce::LIMIT.into(),
                     error: Some(Code::Limit),
                     ended: Some(record.asked),
                     ..record
@@ -283,7 +287,7 @@ impl<'a> Gate<'a> {
         // So does any wait for the quota, which a call uses even if it is then refused.
         if !is_helper(&ticket.name) {
             self.quota.call().await.map_err(|refusal| CallError::new(Code::Limit, refusal)).inspect_err(|_| {
-                self.tally().records[ticket.record].rule = "limit".into();
+                self.tally().records[ticket.record].rule = enforce::LIMIT.into();
             })?;
         }
         let view = self.view().await?;
@@ -402,23 +406,6 @@ impl<'a> Gate<'a> {
 
 fn has_ended() -> CallError {
     CallError::new(Code::Denied, "the run has ended")
-}
-
-/// Whether a name is one of `codemode`'s own members.
-pub fn is_helper(name: &str) -> bool {
-    catalog::HELPERS.contains(&name)
-}
-
-/// Answers `codemode.search` and `codemode.describe`. Each also takes its argument inside an object.
-fn help(view: &View, name: &str, arguments: &Value) -> Result<Content, CallError> {
-    let key = if name == "search" { "query" } else { "name" };
-    let text = arguments[key].as_str().or(arguments[key][key].as_str());
-    let text = text.ok_or_else(|| CallError::new(Code::InvalidArguments, format!("pass the {key} as a string")))?;
-    if name == "search" {
-        return Ok(Content::json(&view.offer.search_json(text)));
-    }
-    let declarations = view.offer.describe(text, &view.revision.latencies.shown());
-    declarations.map(Content::text).ok_or_else(|| CallError::new(Code::NotFound, view.offer.unknown(text)))
 }
 
 /// The JSON from which the guest makes the error that a call throws.

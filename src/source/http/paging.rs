@@ -24,7 +24,7 @@ pub fn headers(headers: &HeaderMap, operation: &Operation, call: &Call) -> Optio
     if let Some(query) = found.get(header::LINK.as_str()).and_then(|link| next_query(link.as_str()?)) {
         found.insert("next".into(), arguments(query, operation, call).into());
     }
-    (!found.is_empty()).then(|| Content::json(&found.into()))
+    (!found.is_empty()).then(|| Content::json(&found.into()).with_exact_integers())
 }
 
 /// The query of the `rel="next"` target in an RFC 8288 header.

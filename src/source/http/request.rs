@@ -1,5 +1,7 @@
 //! Builds an operation's request from checked arguments. No argument can leave its own place in it.
 
+use std::borrow::Cow;
+
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use http::{HeaderName, HeaderValue, Request, header};
@@ -45,6 +47,12 @@ impl Target {
         Ok(Self { follows_document: text.trim_end_matches('/') == documented.trim_end_matches('/'), base })
     }
 
+    /// Where an operation's path starts.
+    pub fn base_of(&self, operation: &Operation) -> Cow<'_, Url> {
+        let own = operation.server.as_ref().filter(|_| self.follows_document).and_then(|it| self.base.join(it).ok());
+        own.map_or(Cow::Borrowed(&self.base), Cow::Owned)
+    }
+
     pub fn request(
         &self,
         operation: &Operation,
@@ -55,9 +63,7 @@ impl Target {
         if let Some(fixed) = operation.parameters.iter().find(|it| it.fixed && arguments.contains_key(&it.argument)) {
             bail!("`{}` is set by the server", fixed.argument);
         }
-        let own = operation.server.as_ref().filter(|_| self.follows_document).and_then(|it| self.base.join(it).ok());
-        let base = own.as_ref().unwrap_or(&self.base);
-
+        let base = self.base_of(operation);
         let (path, literal_query) = operation.path.split_once('?').unwrap_or((&operation.path, ""));
         let mut url = base[..url::Position::AfterPath].trim_end_matches('/').to_owned();
         let mut query = base.query().unwrap_or_default().to_owned();

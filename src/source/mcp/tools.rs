@@ -1,6 +1,6 @@
 //! An MCP server's tools as functions, and a tool's result as a value.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rmcp::model::{CallToolResult, Tool};
 use serde_json::Value;
@@ -14,6 +14,8 @@ use crate::{
 pub fn import(mut tools: Vec<Tool>, title: String) -> Import {
     let mut listed = HashSet::new();
     tools.retain(|tool| listed.insert(tool.name.clone()));
+    let mut wanted = HashMap::<String, usize>::new();
+    tools.iter().for_each(|it| *wanted.entry(identifier(&it.name)).or_default() += 1);
     let schemas: Vec<_> = tools
         .iter()
         .map(|tool| {
@@ -38,7 +40,7 @@ pub fn import(mut tools: Vec<Tool>, title: String) -> Import {
         let write = tool.annotations.as_ref().and_then(|it| it.read_only_hint) != Some(true);
         let keywords = tool.title.clone().unwrap_or_default();
         let function = Function {
-            name: name_of(tool, &tools),
+            name: name_of(tool, &wanted),
             summary,
             description,
             input,
@@ -56,10 +58,9 @@ pub fn import(mut tools: Vec<Tool>, title: String) -> Import {
 
 /// Where several tools come to one identifier, the one that has it as its own name keeps it. The others' names then
 /// depend on their own alone, and not on the order of the list.
-fn name_of(tool: &Tool, all: &[Tool]) -> String {
+fn name_of(tool: &Tool, wanted: &HashMap<String, usize>) -> String {
     let name = identifier(&tool.name);
-    let is_contested =
-        name != tool.name && all.iter().any(|other| other.name != tool.name && identifier(&other.name) == name);
+    let is_contested = name != tool.name && wanted[&name] > 1;
     if is_contested { format!("{name}_{}", &sha256_hex(tool.name.as_bytes())[..6]) } else { name }
 }
 

@@ -18,7 +18,7 @@ use sse_stream::{Sse, SseStream};
 use url::Url;
 
 use crate::{
-    egress::{self, Allowance, Egress, SecretInQuery},
+    egress::{self, Egress, SecretInQuery},
     source::{Attempt, CallError, Code, Content, credential::Presented},
 };
 
@@ -80,14 +80,13 @@ impl Transport {
             .send(Method::POST, serde_json::to_vec(&message)?.into(), session.as_deref(), headers)
             .await?
             .into_parts();
-        let read = async |body, most| egress::read(body, most, &mut Allowance::new(most).hold()).await;
         let request = if let ClientJsonRpcMessage::Request(request) = &message { Some(request) } else { None };
         if head.status == StatusCode::NOT_FOUND && session.is_some() {
             // The server did not act on it, so rmcp may open a new session and send it again.
             return Err(Error::SessionExpired);
         }
         if !head.status.is_success() {
-            let body = read(body, LARGEST_ERROR).await.unwrap_or_default();
+            let body = egress::read_up_to(body, LARGEST_ERROR).await.unwrap_or_default();
             let is_discovery = request.filter(|it| matches!(it.request, ClientRequest::DiscoverRequest(_)));
             if let Some(request) = is_discovery
                 .filter(|_| head.status.is_client_error() && !matches!(head.status.as_u16(), 401 | 403 | 429))
@@ -113,7 +112,7 @@ impl Transport {
         let reply = if is_stream {
             self.reply_in_stream(body, &request.id).await?
         } else {
-            let body = read(body, self.reply_bytes).await.map_err(failed)?;
+            let body = egress::read_up_to(body, self.reply_bytes).await.map_err(failed)?;
             reply_to(&request.id, &body)
                 .ok_or_else(|| failed(Attempt::Interrupted("the server's reply is not MCP".into())))?
         };

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use http::HeaderMap;
 use serde_json::Value;
 use url::Url;
@@ -84,17 +84,18 @@ impl Loader<'_> {
         let (mut warnings, mut total) = (Vec::new(), 0);
         while !files.wanted.is_empty() {
             ensure!(files.known.len() <= MOST_FILES, "the document refers to more than {MOST_FILES} files");
-            let reads = stream::iter(std::mem::take(&mut files.wanted))
-                .map(|url| async { anyhow::Ok((self.read(&url).await, url)) });
+            let reads =
+                stream::iter(std::mem::take(&mut files.wanted)).map(|url| async { (self.read(&url).await, url) });
             let mut reads = reads.buffered(DOWNLOADS_AT_ONCE);
-            while let Some((bytes, url)) = reads.try_next().await? {
+            while let Some((bytes, url)) = reads.next().await {
                 total += bytes.as_ref().map_or(0, Vec::len);
                 ensure!(
                     total <= LARGEST_DOCUMENT,
                     "the document's files are larger than {} MiB",
                     LARGEST_DOCUMENT >> 20
                 );
-                let parsed = bytes.and_then(|bytes| parse(&bytes).with_context(|| url.path().to_owned()));
+                let path = url.path().to_owned();
+                let parsed = tokio::task::spawn_blocking(move || parse(&bytes?).context(path)).await?;
                 let mut file = parsed.inspect_err(|error| warnings.push(format!("{error:#}"))).unwrap_or_default();
                 files.localise(&mut file, &url, loaded.len());
                 // Kept under its own name, which a type that is the whole file is named after.

@@ -11,9 +11,7 @@ mod upstream;
 use std::{path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
-use errand::internal::{
-    Allowance, App, Clock, Egress, Reach, Server, Settings, Signer, TenantId, read_body, system_resolver,
-};
+use errand::internal::{App, Clock, Egress, Reach, Server, Settings, Signer, TenantId, read_up_to, system_resolver};
 use http::{HeaderMap, Request};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -94,7 +92,7 @@ thread_local!(static CLIENT: Egress = Egress::new(loopback(), system_resolver())
 pub async fn send(request: http::request::Builder, body: impl Into<Bytes>) -> Response {
     let request = request.body(body.into()).unwrap();
     let (head, body) = CLIENT.with(Clone::clone).send(&request).await.unwrap().into_parts();
-    let bytes = read_body(body, usize::MAX, &mut Allowance::new(usize::MAX).hold()).await.unwrap();
+    let bytes = read_up_to(body, usize::MAX).await.unwrap();
     let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
     Response { status: head.status.as_u16(), headers: head.headers, body }
 }

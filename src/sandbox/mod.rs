@@ -43,6 +43,8 @@ pub struct Settings {
     pub slots: u32,
     /// The most memory that slots may keep between runs. By default, any.
     pub idle_bytes: Option<usize>,
+    /// How many of them may, if that memory allows. By default, 32 for each core.
+    pub warm: Option<u32>,
     /// A budget of Wasm instructions for each run. Counting them costs 25 to 45% more CPU.
     pub fuel: Option<u64>,
 }
@@ -123,10 +125,10 @@ pub fn answer<Q: DeserializeOwned, A: Serialize>(
 
 impl Sandbox {
     /// Compiles the guest, which takes seconds the first time and is then cached in the user's cache folder.
-    pub fn new(&Settings { slots, idle_bytes, fuel }: &Settings) -> Result<Self> {
-        let warm = idle_bytes.map_or(slots, |bytes| {
-            slots.min((bytes / (KEPT_BYTES + NATIVE_STACK_BYTES)).min(WARM_PER_CORE * cores()) as u32)
-        });
+    pub fn new(&Settings { slots, idle_bytes, warm, fuel }: &Settings) -> Result<Self> {
+        let wanted = warm.map_or(WARM_PER_CORE * cores(), |it| it as usize);
+        let warm =
+            idle_bytes.map_or(slots, |bytes| slots.min((bytes / (KEPT_BYTES + NATIVE_STACK_BYTES)).min(wanted) as u32));
         let sizes = [(warm, true), (slots - warm, false)].into_iter().filter(|(slots, _)| *slots > 0);
         let pools: Arc<[Pool]> =
             sizes.map(|(slots, is_warm)| Pool::new(slots, is_warm, fuel.is_some())).collect::<Result<_>>()?;

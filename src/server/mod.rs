@@ -86,7 +86,8 @@ impl Server {
         let (slots, memory) = (settings.max_runs.get(), settings.memory_bytes());
         let threads = threads::Threads::start()?;
         let capacity = Capacity::shared(memory, slots as usize, threads.handles.clone())?;
-        let sandbox_settings = sandbox::Settings { slots, idle_bytes: Some(memory / 4), fuel: settings.fuel };
+        let sandbox_settings =
+            sandbox::Settings { slots, idle_bytes: Some(memory / 4), warm: settings.warm_runs, fuel: settings.fuel };
         let sandbox = tokio::task::spawn_blocking(move || Sandbox::new(&sandbox_settings));
         let (store, postgres) = open_store(&settings).await?;
         let signer = Arc::new(Signer::with_keys(origin.clone(), store.signing_keys().await?, clock.clone()));

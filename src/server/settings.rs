@@ -80,6 +80,9 @@ pub struct Settings {
     /// How many runs this process holds at once
     #[arg(long, env = "ERRAND_MAX_RUNS", value_name = "N", default_value = "6000")]
     pub max_runs: NonZeroU32,
+    /// How many of those start cheaply, in a slot that keeps its memory between runs [default: 32 for each core]
+    #[arg(long, env = "ERRAND_WARM_RUNS", value_name = "N")]
+    pub warm_runs: Option<u32>,
     /// Also stop a run after this many Wasm instructions. Counting them costs CPU
     #[arg(long, env = "ERRAND_FUEL", value_name = "N")]
     pub fuel: Option<u64>,
@@ -107,6 +110,7 @@ impl Settings {
             metrics_listen: None,
             log_format: None,
             max_runs: NonZeroU32::new(256).expect("not zero"),
+            warm_runs: None,
             fuel: None,
         }
     }

@@ -84,7 +84,8 @@ async fn one_users_requests_are_limited_and_anothers_are_not() {
 
 #[tokio::test]
 async fn a_tenant_that_fills_the_server_is_turned_away_and_another_is_not() {
-    let (errand, user) = acme_with(|it| it.max_runs = 11.try_into().unwrap(), json!({})).await;
+    let (errand, user) =
+        acme_with(|it| (it.max_runs, it.warm_runs) = (11.try_into().unwrap(), Some(3)), json!({})).await;
     errand.apply("globex", json!({})).await.unwrap();
     tokio::join!(join_all((0..10).map(|_| user.value("await codemode.meet({ of: 11 })"))), async {
         errand.upstream.met(10).await;

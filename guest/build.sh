@@ -52,7 +52,8 @@ fi
 guest_cargo build
 built="$target_dir/wasm32-wasip1/release/errand_guest.wasm"
 # Each call checks the stack and the host's tick, so more inlining pays than natively.
-PATH="${GUEST_RUST:+$GUEST_RUST/bin:}$PATH" wasm-opt -O3 --always-inline-max-function-size 60 --flexible-inline-max-function-size 120 --inline-functions-with-loops \
+"${GUEST_RUST:+$GUEST_RUST/bin/}wasm-opt" -O3 --inline-functions-with-loops \
+  --always-inline-max-function-size 60 --flexible-inline-max-function-size 120 \
   --enable-{simd,bulk-memory,nontrapping-float-to-int,sign-ext,mutable-globals,reference-types,multivalue} \
   "$built" -o "$built.opt"
 cargo run --manifest-path ../Cargo.toml --example snapshot -- "$built.opt" js ../src/sandbox/guest.wasm

@@ -67,9 +67,24 @@ test("one program moves 5 MB between two servers, and next to nothing reaches th
   const tasks = `/proc/${transport.pid}/task`;
   const children = fs.readdirSync(tasks).flatMap((id) => fs.readFileSync(`${tasks}/${id}/children`, "utf8").split(" "));
   const living = () => children.filter((id) => id && fs.existsSync(`/proc/${id}/cwd`));
-  assert.equal(living().length, 2);
+  // Each server has a shell beside it, which leads its process group.
+  await until("only the two servers to be left", () => living().length === 4);
   await client.close();
   await until("the children to end", () => !living().length);
+});
+
+test("what a server has started ends too, even after kill -9 of Errand", async (t) => {
+  const { project, file, env } = hostFile();
+  const server = path.join(repository, "node_modules/@modelcontextprotocol/server-memory/dist/index.js");
+  const script = `sleep 600 >/dev/null & echo $! >>pids; exec "${process.execPath}" "${server}"`;
+  fs.writeFileSync(file, JSON.stringify({ servers: { memory: { command: "sh", args: ["-c", script] } } }));
+  const { transport, run } = await connect(t, ["--config", file], { env });
+  assert.match(await run("await codemode.memory.read_graph()"), /entities/);
+  const started = fs.readFileSync(path.join(project, "pids"), "utf8").trim().split("\n");
+  const isLiving = (id) => fs.existsSync(`/proc/${id}/cwd`);
+  assert.ok(isLiving(started.at(-1)));
+  process.kill(transport.pid, "SIGKILL");
+  await until("them to end", () => !started.some(isLiving));
 });
 
 test("only what is allowed is offered, and only reads until writes are", async (t) => {

@@ -37,8 +37,9 @@ impl Program {
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).env(NESTED, "1");
         command.envs(self.variables.iter().map(|(name, value)| (name, value.expose_secret()))).kill_on_drop(true);
         // Its own messages could hold its secrets, so they are not passed on to our log.
-        let (child, _) =
-            TokioChildProcess::builder(command).stderr(Stdio::null()).max_line_length(longest_line).spawn()?;
+        let child = TokioChildProcess::builder(command).stderr(Stdio::null()).max_line_length(longest_line);
+        // rmcp would move it to a group of its own, which it ends only while we are alive.
+        let (child, _) = child.process_tree_cleanup(false).spawn()?;
         Ok((child, leader.stdin.take()))
     }
 }

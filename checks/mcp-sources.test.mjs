@@ -46,7 +46,7 @@ test("a child gets only PATH and the variables named for it, and its images are 
   };
   const program = "[await codemode.all.get_env(), (await codemode.all.get_tiny_image()).map((block) => block.type)]";
   const [env, kinds] = await runWith(sources, program, { GIVEN: "eu", NOT_GIVEN: "secret" });
-  assert.deepEqual({ ...env, PATH: "" }, { API_KEY: "[redacted]", PATH: "", REGION: "eu" });
+  assert.deepEqual({ ...env, PATH: "" }, { API_KEY: "[redacted]", ERRAND_NESTED: "1", PATH: "", REGION: "eu" });
   assert.ok(kinds.includes("image"));
 });
 

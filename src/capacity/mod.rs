@@ -105,6 +105,10 @@ impl Capacity {
         Self { memory, most_runs, all, tenants, resident, is_behind, lane, born: Instant::now() }
     }
 
+    fn has_resident_room(&self, more: usize) -> bool {
+        self.resident.load(Relaxed) + more < self.memory / 8 * 7
+    }
+
     pub fn usage(&self) -> &Usage {
         &self.all
     }
@@ -119,17 +123,11 @@ impl Portion {
         [&self.share.usage, &self.capacity.all]
     }
 
-    /// Whether the tenant may take `more` of something, of which there is `total`.
-    fn may_take(&self, of: fn(&Usage) -> &AtomicUsize, more: usize, total: usize) -> bool {
-        let [own, all] = self.both().map(|usage| of(usage).load(Relaxed));
-        total
-            .checked_sub(all + more)
-            .is_some_and(|free| own <= free.saturating_mul(2) && own + more <= total / 3 * 2 + 1)
-    }
-
-    fn has_memory(&self, bytes: usize) -> bool {
-        let Capacity { memory, resident, .. } = &*self.capacity;
-        self.may_take(|it| &it.claimed, bytes, memory / 2) && resident.load(Relaxed) + bytes < memory / 8 * 7
+    fn has_memory(&self, more: usize) -> bool {
+        let [own, all] = self.both().map(|usage| usage.claimed.load(Relaxed));
+        let total = self.capacity.memory / 2;
+        let is_within_share = |free: usize| own <= free.saturating_mul(2) && own + more <= total / 3 * 2 + 1;
+        total.checked_sub(all + more).is_some_and(is_within_share) && self.capacity.has_resident_room(more)
     }
 
     fn has_even_share(&self) -> bool {
@@ -139,7 +137,7 @@ impl Portion {
 
     /// Whether a run may take another step. Its stack grows without any claim.
     pub fn may_go_on(&self) -> Result<(), Shortage> {
-        let is_full = self.capacity.resident.load(Relaxed) >= self.capacity.memory / 8 * 7;
+        let is_full = !self.capacity.has_resident_room(0);
         if is_full && self.has_even_share() { Err(Shortage::Memory) } else { Ok(()) }
     }
 

@@ -14,7 +14,7 @@ use crate::{
     audit::RunDetail,
     auth::is_loopback,
     document::{At, LARGEST_DOCUMENT, Misplaced},
-    egress::{self, Egress, Reach, system_resolver},
+    egress::{self, Egress},
     ops::Report,
     server::{ADMIN_KEY_FILE, usual_data_folder},
     source::{load::as_url, openapi::bundle},
@@ -57,13 +57,6 @@ fn route_of(owner: &TenantId) -> String {
 }
 
 impl Remote {
-    fn egress(&self) -> Result<Egress> {
-        Egress::new(
-            Reach { networks: Vec::new(), hosts: self.url.host_str().map(str::to_owned).into_iter().collect() },
-            system_resolver(),
-        )
-    }
-
     fn key(&self) -> Result<String> {
         ensure!(
             self.url.scheme() == "https" || is_loopback(&self.url),
@@ -85,8 +78,11 @@ impl Remote {
             .header(header::AUTHORIZATION, format!("Bearer {}", self.key()?))
             .header(header::CONTENT_TYPE, "application/json");
         let request = request.body(body.map(Value::to_string).unwrap_or_default().into())?;
-        let (head, body) =
-            self.egress()?.send(&request).await.with_context(|| format!("no answer from {}", self.url))?.into_parts();
+        let (head, body) = Egress::allowing_host_of(&self.url)?
+            .send(&request)
+            .await
+            .with_context(|| format!("no answer from {}", self.url))?
+            .into_parts();
         let body = egress::read_up_to(body, LARGEST_DOCUMENT).await?;
         if head.status.is_success() {
             return Ok(serde_json::from_slice(&body)?);
@@ -129,7 +125,9 @@ impl Remote {
                     continue;
                 }
                 let load = async {
-                    bundle::Loader { egress: &self.egress()?, headers: None }.load(&bundle::locate(&document)?).await
+                    bundle::Loader { egress: &Egress::allowing_host_of(&self.url)?, headers: None }
+                        .load(&bundle::locate(&document)?)
+                        .await
                 };
                 let (document, unread) = load.await.at(format_args!("sources.{name}.openapi"))?;
                 unread.iter().for_each(|warning| warn(format_args!("source `{name}`: {warning}")));

@@ -76,6 +76,12 @@ impl Egress {
         Ok(Self { reach, connector, clients: Arc::default() })
     }
 
+    /// For a server that the operator named, whose address may therefore be private.
+    pub fn allowing_host_of(url: &Url) -> anyhow::Result<Self> {
+        let hosts = url.host_str().map(str::to_owned).into_iter().collect();
+        Self::new(Reach { networks: Vec::new(), hosts }, system_resolver())
+    }
+
     #[expect(clippy::disallowed_methods, reason = "this is the one client")]
     fn client(&self) -> &Client<HttpsConnector<Connector>, Full<Bytes>> {
         self.clients.get_or(|| {

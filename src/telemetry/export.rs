@@ -13,7 +13,7 @@ use opentelemetry_sdk::{
 };
 use tokio::runtime::Handle;
 
-use crate::egress::{Egress, Reach, system_resolver};
+use crate::egress::Egress;
 
 pub struct Exporters {
     traces: Option<SdkTracerProvider>,
@@ -66,12 +66,10 @@ fn sender(signal: &str) -> Result<Option<(Sender, Protocol)>> {
             "OTLP goes only over HTTP: set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, and use the collector's port 4318"
         ),
     };
-    // The operator named it, so it may be private.
     let endpoint = setting("ENDPOINT").unwrap_or("http://localhost".into());
     let url = crate::source::load::as_url(&endpoint)
         .context("OTEL_EXPORTER_OTLP_ENDPOINT must start with http:// or https://")?;
-    let reach = Reach { networks: Vec::new(), hosts: url.host_str().map(str::to_owned).into_iter().collect() };
-    Ok(Some((Sender(Egress::new(reach, system_resolver())?, Handle::current()), protocol)))
+    Ok(Some((Sender(Egress::allowing_host_of(&url)?, Handle::current()), protocol)))
 }
 
 impl Exporters {
